@@ -1,0 +1,13 @@
+//! Every format and kernel of linquant.
+//!
+//! Built for `wasm32-wasip2` this crate is the component, with SIMD128 kernels. Built natively it
+//! uses the scalar definitions of those kernels, which tests hold equal to the component.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod array;
+pub mod dtype;
+pub mod error;
+pub mod protocol;

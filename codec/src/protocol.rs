@@ -1,0 +1,151 @@
+//! What a codec supplies so that `wit/tiles.wit` can be served for it.
+//!
+//! A codec sees whole tiles and their indices only. The order of calls, the length of a tile's
+//! elements, and cutting tiles down to a region are checked and done once, above it.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::array::{ArrayType, Span};
+use crate::error::Result;
+
+/// How an array is cut into tiles, which are numbered in C order. Those at the far edges are cut
+/// short.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub enum Tiling {
+    /// Runs of this many elements in C order; a multiple of 8 for `bitmask`.
+    Runs(u64),
+    /// Blocks of this shape. Never for `bitmask`.
+    Blocks(Vec<u64>),
+}
+
+/// One whole, non-empty tile.
+#[derive(Clone, Debug)]
+pub struct Tile {
+    /// Its number.
+    pub index: u64,
+    /// The position of its first element in the array, in C order.
+    pub first: u64,
+    /// Its shape; a run has one axis.
+    pub shape: Vec<u64>,
+}
+
+/// What became of one tile.
+#[derive(Clone, Debug, Default)]
+pub struct TileOutput {
+    /// Its part of the stream when encoding; its elements when decoding.
+    pub bytes: Vec<u8>,
+    /// What it reports to the [`Writer`] or [`Reader`].
+    pub note: Vec<u8>,
+}
+
+/// What a stream holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StreamInfo {
+    /// The type of the whole array.
+    pub array_type: ArrayType,
+    /// The canonical config.
+    pub config: String,
+    /// A JSON object of further facts.
+    pub details: String,
+}
+
+/// The work on single tiles. It crosses to other instances as bytes that a host could alter, so
+/// no value of its fields may cause a panic.
+pub trait TileCoder: Serialize + DeserializeOwned {
+    /// Looks at a tile ahead of encoding, and returns a note.
+    fn scan(&self, array: &ArrayType, tile: &Tile, data: &[u8]) -> Result<Vec<u8>>;
+
+    /// Encodes a tile. `data` has the tile's length, and holds only valid truth values.
+    fn encode(&self, array: &ArrayType, tile: &Tile, data: Vec<u8>) -> Result<TileOutput>;
+
+    /// Decodes a whole tile from the bytes that [`Reader::locate`] named, or fewer.
+    fn decode(&self, array: &ArrayType, tile: &Tile, bytes: Vec<u8>) -> Result<TileOutput>;
+}
+
+/// The part of encoding that sees the whole array. Each method is called in its turn.
+pub trait Writer {
+    /// How the array is cut.
+    fn tiling(&self) -> Tiling;
+
+    /// Whether every tile must be scanned before [`Writer::start`].
+    fn needs_scan(&self) -> bool;
+
+    /// The most bytes that the stream can take.
+    fn max_encoded_size(&self) -> u64;
+
+    /// The serialised [`TileCoder`] for the coming pass.
+    fn coder(&self) -> Vec<u8>;
+
+    /// Takes the note from the scan of the next tile.
+    fn absorb_scan(&mut self, note: &[u8]) -> Result<()>;
+
+    /// The bytes before the first tile.
+    fn start(&mut self) -> Result<Vec<u8>>;
+
+    /// Takes the note from the encoding of the next tile.
+    fn absorb(&mut self, note: &[u8]) -> Result<()>;
+
+    /// The bytes after the last tile.
+    fn finish(&mut self) -> Result<Vec<u8>>;
+}
+
+/// The bytes that were last fetched from a stream.
+#[derive(Clone, Debug, Default)]
+pub struct Window {
+    /// What was asked for.
+    pub span: Span,
+    /// What came: fewer bytes if the stream ended first.
+    pub bytes: Vec<u8>,
+}
+
+impl Window {
+    /// The bytes of `span`, cut short at the end of the stream, if it was part of the fetch.
+    pub fn get(&self, span: &Span) -> Option<&[u8]> {
+        let offset =
+            |position: u64| (position - self.span.start).min(self.bytes.len() as u64) as usize;
+        (self.span.start <= span.start && span.start <= span.end && span.end <= self.span.end)
+            .then(|| &self.bytes[offset(span.start)..offset(span.end)])
+    }
+}
+
+/// An answer, or the bytes that must be fetched before the same question is asked again.
+#[derive(Debug)]
+pub enum Poll<T> {
+    /// The answer.
+    Ready(T),
+    /// The bytes that the next [`Window`] must hold.
+    Fetch(Span),
+}
+
+/// A stream whose header has been read. Each codec has a function that polls for this.
+pub struct Opened {
+    /// What it holds.
+    pub info: StreamInfo,
+    /// How the array is cut.
+    pub tiling: Tiling,
+    /// The serialised [`TileCoder`].
+    pub coder: Vec<u8>,
+    /// What finds its tiles.
+    pub reader: Box<dyn Reader>,
+}
+
+/// The part of decoding that sees the whole stream.
+pub trait Reader {
+    /// Says that only tiles with an index in `wanted`, and perhaps not all of them, will be read.
+    /// It is not called when the whole array is decoded.
+    fn select(&mut self, wanted: Span);
+
+    /// Where the bytes of a tile are. Indices only grow from one answer to the next.
+    fn locate(&mut self, index: u64, window: &Window) -> Result<Poll<Span>>;
+
+    /// Checks what follows the last tile. It is called only when the whole array is decoded.
+    fn check_end(&mut self, window: &Window) -> Result<Poll<()>>;
+
+    /// Takes the note from the decoding of the next tile.
+    fn absorb(&mut self, note: &[u8]) -> Result<()>;
+
+    /// Makes the checks that need every note. It is called only when the whole array is decoded.
+    fn finish(&mut self) -> Result<()>;
+}

@@ -1,0 +1,1 @@
+//! Shrinks numeric arrays within an error that you choose.
