@@ -8,6 +8,18 @@
 extern crate alloc;
 
 pub mod array;
+pub mod arrays;
+pub mod bytes;
+mod codecs;
+#[cfg(target_arch = "wasm32")]
+mod component;
 pub mod dtype;
 pub mod error;
+mod fixed_rate;
+mod grid;
+pub mod linear_quantize;
+pub mod packbits;
 pub mod protocol;
+mod region;
+pub mod settings;
+pub mod tiles;

@@ -31,6 +31,13 @@ pub struct Tile {
     pub shape: Vec<u64>,
 }
 
+impl Tile {
+    /// The number of its elements.
+    pub fn count(&self) -> u64 {
+        self.shape.iter().product()
+    }
+}
+
 /// What became of one tile.
 #[derive(Clone, Debug, Default)]
 pub struct TileOutput {
@@ -62,6 +69,12 @@ pub trait TileCoder: Serialize + DeserializeOwned {
 
     /// Decodes a whole tile from the bytes that [`Reader::locate`] named, or fewer.
     fn decode(&self, array: &ArrayType, tile: &Tile, bytes: Vec<u8>) -> Result<TileOutput>;
+}
+
+/// The bytes of a [`TileCoder`] or a note.
+pub(crate) fn serialise(value: &impl Serialize) -> Vec<u8> {
+    // Writing to a `Vec` fails only for sequences of unknown length, which no caller has.
+    postcard::to_extend(value, Vec::with_capacity(64)).unwrap_or_default()
 }
 
 /// The part of encoding that sees the whole array. Each method is called in its turn.

@@ -1,0 +1,186 @@
+//! The `arrays` interface of `wit/arrays.wit`: one call for a whole array, built on [`tiles`].
+//!
+//! [`tiles`]: crate::tiles
+
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+use crate::array::{ArrayType, Span};
+use crate::codecs::{Codec, Config};
+use crate::error::{Result, ensure, error, reserve};
+use crate::protocol::StreamInfo;
+use crate::region::{self, Region, copy_run};
+use crate::tiles::{Decoder, Encoder, Hints, Place, Plan, Step};
+
+/// An array with its values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    /// Its element and shape.
+    pub array_type: ArrayType,
+    /// The elements back to back, little-endian, in C order.
+    pub data: Vec<u8>,
+}
+
+/// The JSON Schema of the config of the codec with this `id`.
+pub fn config_schema(id: &str) -> Result<&'static str> {
+    Codec::from_id(id).map(Codec::schema)
+}
+
+/// Checks a config and returns its canonical form.
+pub fn check_config(config: &str) -> Result<String> {
+    Ok(Config::parse(config)?.to_json())
+}
+
+/// The most bytes that [`encode`] can return for this config and any array of this type.
+pub fn max_encoded_size(config: &str, array_type: &ArrayType) -> Result<u64> {
+    Ok(Config::parse(config)?.writer(array_type)?.max_encoded_size())
+}
+
+/// Encodes the elements in `data`, which are little-endian and in C order.
+pub fn encode(config: &str, array_type: &ArrayType, data: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = Encoder::open(config, array_type.clone())?;
+    let needed = array_type.byte_len();
+    ensure!(
+        data.len() as u64 == needed,
+        InvalidInput,
+        "a {array_type} takes {needed} bytes, but {} were given",
+        data.len()
+    );
+    let outline = encoder.outline();
+    for _ in 0..outline.scans {
+        let plan = Plan::parse(&encoder.plan())?;
+        for index in 0..outline.tiles {
+            let tile = gather(array_type, data, encoder.place(index)?);
+            encoder.absorb(&plan.scan(index, &tile)?)?;
+        }
+    }
+    let mut stream = encoder.start()?;
+    let plan = Plan::parse(&encoder.plan())?;
+    for index in 0..outline.tiles {
+        let tile = gather(array_type, data, encoder.place(index)?);
+        let output = plan.encode(index, tile.into_owned())?;
+        encoder.absorb(&output.note)?;
+        make_room(&mut stream, output.bytes.len() as u64, outline.max_encoded_size)?;
+        stream.extend_from_slice(&output.bytes);
+    }
+    let end = encoder.finish()?;
+    make_room(&mut stream, end.len() as u64, 0)?;
+    stream.extend_from_slice(&end);
+    Ok(stream)
+}
+
+/// Decodes a stream, or only a `region` of it.
+pub fn decode(encoded: &[u8], hints: Hints, region: Option<Vec<Span>>) -> Result<Array> {
+    let (mut decoder, info) = open(encoded, hints)?;
+    let mut array_type = info.array_type;
+    if let Some(region) = region {
+        decoder.select(region.clone())?;
+        array_type = ArrayType::new(array_type.element(), region::extents(&region))?;
+    }
+    let mut data = Vec::new();
+    read_tiles(decoder, encoded, &mut |place, tile| scatter(&array_type, &mut data, place, tile))?;
+    Ok(Array { array_type, data })
+}
+
+/// Describes a stream, after checking all of it.
+pub fn inspect(encoded: &[u8], hints: Hints) -> Result<StreamInfo> {
+    let (decoder, info) = open(encoded, hints)?;
+    read_tiles(decoder, encoded, &mut |_, _| Ok(()))?;
+    Ok(info)
+}
+
+/// The decoder keeps its spans within the length that it was told.
+fn part(encoded: &[u8], span: Span) -> Vec<u8> {
+    encoded[span.start as usize..span.end as usize].to_vec()
+}
+
+fn open(encoded: &[u8], hints: Hints) -> Result<(Decoder, StreamInfo)> {
+    let mut decoder = Decoder::open(hints, Some(encoded.len() as u64))?;
+    loop {
+        match decoder.next()? {
+            Step::Fetch(span) => decoder.supply(part(encoded, span))?,
+            Step::Opened(info) => return Ok((decoder, info)),
+            _ => return Err(error!(CorruptStream, "the stream has no header")),
+        }
+    }
+}
+
+fn read_tiles(
+    mut decoder: Decoder,
+    encoded: &[u8],
+    deliver: &mut dyn FnMut(Place, Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let plan = Plan::parse(&decoder.plan())?;
+    loop {
+        match decoder.next()? {
+            Step::Fetch(span) => decoder.supply(part(encoded, span))?,
+            Step::Tile(job) => {
+                let output = plan.decode(job.index, part(encoded, job.bytes))?;
+                decoder.absorb(&output.note)?;
+                deliver(job.place, output.bytes)?;
+            }
+            Step::Opened(_) | Step::Done => return decoder.finish(),
+        }
+    }
+}
+
+fn gather<'a>(array_type: &ArrayType, data: &'a [u8], place: Place) -> Cow<'a, [u8]> {
+    let offset = |position| array_type.element().byte_len(position) as usize;
+    let bytes = |run: Span| &data[offset(run.start)..offset(run.end)];
+    match place {
+        Place::Run(run) => bytes(run).into(),
+        Place::Block(spans) => {
+            let block = Region { shape: array_type.shape(), spans: &spans };
+            let mut tile = Vec::with_capacity(offset(block.count()));
+            block.rows(0..block.count()).for_each(|row| tile.extend_from_slice(bytes(row)));
+            tile.into()
+        }
+    }
+}
+
+/// Puts a tile in its place. `data` grows as tiles prove good, never on a header's word alone.
+fn scatter(array_type: &ArrayType, data: &mut Vec<u8>, place: Place, tile: Vec<u8>) -> Result<()> {
+    let (element, total) = (array_type.element(), array_type.byte_len());
+    if data.is_empty() && place == Place::Run(0..array_type.count()) {
+        *data = tile;
+        return Ok(());
+    }
+    let mut from = 0;
+    let mut put = |run: Span| {
+        let (held, end) = (data.len() as u64, element.byte_len(run.end));
+        let source = from..from + (run.end - run.start);
+        from = source.end;
+        make_room(data, end.saturating_sub(held), total)?;
+        if element.bits() > 1 && element.byte_len(run.start) == held {
+            let offset = |position| element.byte_len(position) as usize;
+            data.extend_from_slice(&tile[offset(source.start)..offset(source.end)]);
+        } else {
+            data.resize(end.max(held) as usize, 0);
+            copy_run(element, &tile, source, data, run.start);
+        }
+        Ok(())
+    };
+    match place {
+        Place::Run(run) => put(run),
+        Place::Block(spans) => {
+            let block = Region { shape: array_type.shape(), spans: &spans };
+            block.rows(0..block.count()).try_for_each(put)
+        }
+    }
+}
+
+/// Grows a buffer in few steps towards `expected` bytes, and by less when memory is short.
+fn make_room(buffer: &mut Vec<u8>, additional: u64, expected: u64) -> Result<()> {
+    const GROWTH: u64 = 8;
+    let held = buffer.len() as u64;
+    if additional <= buffer.capacity() as u64 - held {
+        return Ok(());
+    }
+    let generous = (held + additional).saturating_mul(GROWTH).min(expected).saturating_sub(held);
+    for step in [generous, held / 4, 0] {
+        if usize::try_from(step.max(additional)).is_ok_and(|n| buffer.try_reserve_exact(n).is_ok())
+        {
+            return Ok(());
+        }
+    }
+    reserve(buffer, additional)
+}

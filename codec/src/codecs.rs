@@ -1,0 +1,129 @@
+//! The list of codecs, and dispatch to them.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use crate::array::ArrayType;
+use crate::error::{Error, Result, error};
+use crate::protocol::{Opened, Poll, Tile, TileCoder, TileOutput, Window, Writer};
+use crate::settings::{self, Settings};
+use crate::{bytes, linear_quantize, packbits};
+
+/// The codec of a config that has no `id`.
+const DEFAULT_ID: &str = "linquant";
+
+macro_rules! codecs {
+    ($($variant:ident: $module:ident,)+) => {
+        /// One of the codecs.
+        #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+        pub(crate) enum Codec { $($variant,)+ }
+
+        /// A checked config.
+        pub(crate) enum Config { $($variant($module::Config),)+ }
+
+        /// A codec's [`TileCoder`].
+        pub(crate) enum Coder { $($variant($module::Coder),)+ }
+
+        impl Codec {
+            pub fn from_id(id: &str) -> Result<Self> {
+                match id {
+                    $($module::ID => Ok(Self::$variant),)+
+                    _ => Err(unknown_codec(id, &[$($module::ID,)+])),
+                }
+            }
+
+            pub fn schema(self) -> &'static str {
+                match self { $(Self::$variant => $module::SCHEMA,)+ }
+            }
+
+            fn config(self, settings: Settings) -> Result<Config> {
+                match self {
+                    $(Self::$variant => $module::Config::from_json(settings).map(Config::$variant),)+
+                }
+            }
+
+            pub fn coder(self, serialised: &[u8]) -> Option<Coder> {
+                match self {
+                    $(Self::$variant => postcard::from_bytes(serialised).ok().map(Coder::$variant),)+
+                }
+            }
+        }
+
+        impl Config {
+            pub fn codec(&self) -> Codec {
+                match self { $(Self::$variant(_) => Codec::$variant,)+ }
+            }
+
+            pub fn to_json(&self) -> String {
+                match self { $(Self::$variant(config) => config.to_json(),)+ }
+            }
+
+            pub fn writer(&self, array: &ArrayType) -> Result<Box<dyn Writer>> {
+                match self { $(Self::$variant(config) => $module::writer(config, array),)+ }
+            }
+        }
+
+        impl Coder {
+            pub fn scan(&self, array: &ArrayType, tile: &Tile, data: &[u8]) -> Result<Vec<u8>> {
+                match self { $(Self::$variant(coder) => coder.scan(array, tile, data),)+ }
+            }
+
+            pub fn encode(&self, array: &ArrayType, tile: &Tile, data: Vec<u8>) -> Result<TileOutput> {
+                match self { $(Self::$variant(coder) => coder.encode(array, tile, data),)+ }
+            }
+
+            pub fn decode(&self, array: &ArrayType, tile: &Tile, bytes: Vec<u8>) -> Result<TileOutput> {
+                match self { $(Self::$variant(coder) => coder.decode(array, tile, bytes),)+ }
+            }
+        }
+    };
+}
+
+codecs! {
+    LinearQuantize: linear_quantize,
+    Bytes: bytes,
+    Packbits: packbits,
+}
+
+fn unknown_codec(id: &str, known: &[&str]) -> Error {
+    error!(InvalidConfig, "there is no codec `{id}`; the ids are `{}`", known.join("`, `"))
+}
+
+impl Config {
+    pub fn parse(config: &str) -> Result<Self> {
+        let (id, settings) = settings::parse(config)?;
+        Codec::from_id(id.as_deref().unwrap_or(DEFAULT_ID))?.config(settings)
+    }
+
+    /// The config to decode with; `None` for the default codec, whose streams hold their own.
+    pub fn parse_hint(config: Option<&str>) -> Result<Option<Self>> {
+        match config.map(settings::parse).transpose()? {
+            Some((Some(id), settings)) if id != DEFAULT_ID => {
+                Codec::from_id(&id)?.config(settings).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+/// Polls for the header of a stream.
+pub(crate) fn open(
+    config: Option<&Config>,
+    expected: Option<&ArrayType>,
+    window: &Window,
+    length: Option<u64>,
+) -> Result<(Codec, Poll<Opened>)> {
+    let Some(config) = config else {
+        return Err(error!(Unsupported, "this build has no `{DEFAULT_ID}` codec"));
+    };
+    let told = |id: &str| {
+        expected.ok_or_else(|| {
+            error!(InvalidInput, "a `{id}` stream holds no dtype or shape; give both to decode it")
+        })
+    };
+    let poll = match config {
+        Config::LinearQuantize(config) => linear_quantize::open(config, window, length),
+        Config::Bytes(config) => bytes::open(config, told(bytes::ID)?, length),
+        Config::Packbits(config) => packbits::open(config, told(packbits::ID)?, window, length),
+    };
+    Ok((config.codec(), poll?))
+}

@@ -1,0 +1,226 @@
+//! The geometry of tiles: where each lies, and which of them a region touches.
+
+use alloc::{vec, vec::Vec};
+
+use serde::{Deserialize, Serialize};
+
+use crate::array::{ArrayType, Span};
+use crate::error::{Result, ensure};
+use crate::protocol::{Tile, Tiling};
+use crate::region::{self, Region, copy_run};
+
+/// The most bytes that the elements of one tile can take.
+pub(crate) const MAX_TILE_BYTES: u64 = 2 << 20;
+
+/// Where a tile's elements lie in an array.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Consecutive elements in C order.
+    Run(Span),
+    /// One span of indices for each axis.
+    Block(Vec<Span>),
+}
+
+impl Place {
+    fn of_block(shape: &[u64], spans: Vec<Span>) -> Self {
+        match (Region { shape, spans: &spans }).as_run() {
+            Some(run) => Self::Run(run),
+            None => Self::Block(spans),
+        }
+    }
+}
+
+/// An array cut into tiles, and the part of it that is wanted.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Grid {
+    array: ArrayType,
+    tiling: Tiling,
+    /// `None` for the whole array.
+    selection: Option<Vec<Span>>,
+}
+
+impl Grid {
+    pub fn new(array: ArrayType, tiling: Tiling) -> Result<Self> {
+        let grid = Self { array, tiling, selection: None };
+        ensure!(grid.is_valid(), CorruptStream, "the tile shape does not suit a {}", grid.array);
+        Ok(grid)
+    }
+
+    /// Whether the other methods may be called: a deserialised grid could hold anything.
+    pub fn is_valid(&self) -> bool {
+        let (element, shape, count) =
+            (self.array.element(), self.array.shape(), self.array.count());
+        let largest_tile = match &self.tiling {
+            _ if count == 0 => 1,
+            Tiling::Runs(run) if element.bits() > 1 || run % 8 == 0 => count.min(*run),
+            Tiling::Blocks(block) if element.bits() > 1 && block.len() == shape.len() => {
+                block.iter().zip(shape).map(|(side, length)| side.min(length)).product()
+            }
+            _ => 0,
+        };
+        (1..=MAX_TILE_BYTES).contains(&element.byte_len(largest_tile))
+            && self.selection.as_ref().is_none_or(|spans| region::check(shape, spans).is_ok())
+    }
+
+    pub fn array(&self) -> &ArrayType {
+        &self.array
+    }
+
+    pub fn select(&mut self, spans: Vec<Span>) -> Result<()> {
+        region::check(self.array.shape(), &spans)?;
+        self.selection = (region::extents(&spans) != self.array.shape()).then_some(spans);
+        Ok(())
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.selection.is_none()
+    }
+
+    pub fn tile_count(&self) -> u64 {
+        match (&self.tiling, self.array.count()) {
+            (_, 0) => 0,
+            (Tiling::Runs(run), count) => count.div_ceil(*run),
+            (Tiling::Blocks(block), _) => self.blocks_per_axis(block).iter().product(),
+        }
+    }
+
+    fn blocks_per_axis(&self, block: &[u64]) -> Vec<u64> {
+        self.array.shape().iter().zip(block).map(|(length, &side)| length.div_ceil(side)).collect()
+    }
+
+    fn run(&self, run: u64, index: u64) -> Span {
+        let start = index * run;
+        start..start + run.min(self.array.count() - start)
+    }
+
+    fn block(&self, block: &[u64], mut index: u64) -> Vec<Span> {
+        let mut spans = vec![0..0; block.len()];
+        for ((span, &side), &length) in spans.iter_mut().zip(block).zip(self.array.shape()).rev() {
+            let blocks = length.div_ceil(side);
+            let start = index % blocks * side;
+            *span = start..start + side.min(length - start);
+            index /= blocks;
+        }
+        spans
+    }
+
+    pub fn check_index(&self, index: u64) -> Result<()> {
+        let tiles = self.tile_count();
+        ensure!(index < tiles, InvalidInput, "there is no tile {index}: the array has {tiles}");
+        Ok(())
+    }
+
+    /// The whole tile with this index.
+    pub fn tile(&self, index: u64) -> Result<Tile> {
+        self.check_index(index)?;
+        Ok(match &self.tiling {
+            Tiling::Runs(run) => {
+                let run = self.run(*run, index);
+                Tile { index, first: run.start, shape: vec![run.end - run.start] }
+            }
+            Tiling::Blocks(block) => {
+                let spans = self.block(block, index);
+                let first = Region { shape: self.array.shape(), spans: &spans }.position(0);
+                Tile { index, first, shape: region::extents(&spans) }
+            }
+        })
+    }
+
+    /// The position in the array of the element with this rank in a tile.
+    pub fn position(&self, index: u64, rank: u64) -> u64 {
+        match &self.tiling {
+            Tiling::Runs(run) => index * run + rank,
+            Tiling::Blocks(block) => {
+                Region { shape: self.array.shape(), spans: &self.block(block, index) }
+                    .position(rank)
+            }
+        }
+    }
+
+    /// The first tile from `index` on that holds a wanted element.
+    pub fn next_wanted(&self, index: u64) -> Option<u64> {
+        if index >= self.tile_count() {
+            return None;
+        }
+        let Some(spans) = &self.selection else { return Some(index) };
+        let first_from = |shape: &[u64], spans: &[Span], position: u64| {
+            let region = Region { shape, spans };
+            let rank = region.ranks(&(0..position)).end;
+            (rank < region.count()).then(|| region.position(rank))
+        };
+        match &self.tiling {
+            _ if spans.iter().any(Span::is_empty) => None,
+            Tiling::Runs(run) => Some(first_from(self.array.shape(), spans, index * run)? / run),
+            Tiling::Blocks(block) => {
+                let touched: Vec<Span> = (spans.iter().zip(block))
+                    .map(|(span, &side)| span.start / side..span.end.div_ceil(side))
+                    .collect();
+                first_from(&self.blocks_per_axis(block), &touched, index)
+            }
+        }
+    }
+
+    /// The indices from the first wanted tile to the last.
+    pub fn wanted(&self) -> Span {
+        let (Some(spans), Some(first)) = (&self.selection, self.next_wanted(0)) else {
+            return 0..if self.is_whole() { self.tile_count() } else { 0 };
+        };
+        let last = match &self.tiling {
+            Tiling::Runs(run) => {
+                let region = Region { shape: self.array.shape(), spans };
+                region.position(region.count() - 1) / run
+            }
+            Tiling::Blocks(block) => (spans.iter().zip(block).zip(self.blocks_per_axis(block)))
+                .fold(0, |index, ((span, side), blocks)| index * blocks + (span.end - 1) / side),
+        };
+        first..last + 1
+    }
+
+    /// Where the wanted elements of a wanted tile go in the output.
+    pub fn place(&self, index: u64) -> Place {
+        let shape = self.array.shape();
+        match (&self.tiling, &self.selection) {
+            (Tiling::Runs(run), None) => Place::Run(self.run(*run, index)),
+            (Tiling::Runs(run), Some(spans)) => {
+                Place::Run(Region { shape, spans }.ranks(&self.run(*run, index)))
+            }
+            (Tiling::Blocks(block), None) => Place::of_block(shape, self.block(block, index)),
+            (Tiling::Blocks(block), Some(spans)) => {
+                Place::of_block(&region::extents(spans), within(spans, &self.block(block, index)))
+            }
+        }
+    }
+
+    /// The wanted elements of a wanted tile, from all of its elements.
+    pub fn crop(&self, tile: &Tile, data: Vec<u8>) -> Vec<u8> {
+        let Some(spans) = &self.selection else { return data };
+        let local;
+        let (region, first) = match &self.tiling {
+            Tiling::Runs(_) => (Region { shape: self.array.shape(), spans }, tile.first),
+            Tiling::Blocks(block) => {
+                local = within(&self.block(block, tile.index), spans);
+                (Region { shape: &tile.shape, spans: &local }, 0)
+            }
+        };
+        let ranks = region.ranks(&(first..first + tile.count()));
+        let (element, count) = (self.array.element(), ranks.end - ranks.start);
+        if count == tile.count() {
+            return data;
+        }
+        let mut cropped = vec![0; element.byte_len(count) as usize];
+        let mut at = 0;
+        for row in region.rows(ranks) {
+            copy_run(element, &data, row.start - first..row.end - first, &mut cropped, at);
+            at += row.end - row.start;
+        }
+        cropped
+    }
+}
+
+/// The part of `other` that overlaps `frame`, counted from the start of `frame`.
+fn within(frame: &[Span], other: &[Span]) -> Vec<Span> {
+    let local = |frame: &Span, index: u64| index.clamp(frame.start, frame.end) - frame.start;
+    (frame.iter().zip(other))
+        .map(|(frame, span)| local(frame, span.start)..local(frame, span.end))
+        .collect()
+}

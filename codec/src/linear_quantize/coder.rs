@@ -1,0 +1,95 @@
+//! The work on one tile.
+
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::range::{Float, Range};
+use super::scale::Scale;
+use crate::array::{ArrayType, Element};
+use crate::dtype::Dtype;
+use crate::error::{Result, ensure};
+use crate::fixed_rate;
+use crate::protocol::{Tile, TileCoder, TileOutput, serialise};
+
+/// The note of a scan is the tile's range. The note of a decoding is the bitwise OR of its codes.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Coder {
+    pub(super) scale: Scale,
+    pub(super) range: Range<f64>,
+}
+
+impl Coder {
+    /// Whether the values are `f32`. This checks what a false plan could get wrong.
+    fn is_single(self, array: &ArrayType) -> Result<bool> {
+        let single = array.element() == Element::Typed(Dtype::Float32);
+        let usable = match single {
+            true => self.range.narrow::<f32>().is_usable(),
+            false => array.element() == Element::Typed(Dtype::Float64) && self.range.is_usable(),
+        };
+        ensure!(usable, InvalidInput, "the plan was not made by this component");
+        Ok(single)
+    }
+
+    fn scan_as<T: Float>(tile: &Tile, data: &[u8]) -> Result<Vec<u8>> {
+        Ok(serialise(&Range::of(values::<T>(data), tile.first)?.widen()))
+    }
+
+    fn encode_as<T: Float>(self, tile: &Tile, data: &[u8]) -> Result<TileOutput> {
+        let (range, word) = (self.range.narrow::<T>(), self.scale.word_bytes());
+        let mut bytes = Vec::with_capacity(data.len() / size_of::<T>() * word);
+        let done = bytes.len() / word;
+        for (value, index) in values::<T>(&data[done * size_of::<T>()..]).zip(done as u64..) {
+            ensure!(
+                range.min <= value && value <= range.max,
+                InvalidInput,
+                "element {} changed while the array was being encoded",
+                tile.first + index
+            );
+            let code = self.scale.to_code(range.normalise(value));
+            bytes.extend_from_slice(&code.to_le_bytes()[..word]);
+        }
+        Ok(TileOutput { bytes, note: Vec::new() })
+    }
+
+    fn decode_as<T: Float>(self, codes: &[u8]) -> TileOutput {
+        let (range, word) = (self.range.narrow::<T>(), self.scale.word_bytes());
+        let mut bytes = Vec::with_capacity(codes.len() / word * size_of::<T>());
+        let mut used_bits = 0;
+        for code in codes.chunks_exact(word).skip(bytes.len() / size_of::<T>()) {
+            let code = code.iter().rev().fold(0, |code, &byte| code << 8 | u64::from(byte));
+            used_bits |= code;
+            let t = self.scale.from_code(code & self.scale.max_code());
+            bytes.extend_from_slice(range.denormalise(t).bytes().as_ref());
+        }
+        TileOutput { bytes, note: serialise(&used_bits) }
+    }
+}
+
+fn values<T: Float>(data: &[u8]) -> impl Iterator<Item = T> {
+    data.chunks_exact(size_of::<T>()).map(T::read)
+}
+
+impl TileCoder for Coder {
+    fn scan(&self, array: &ArrayType, tile: &Tile, data: &[u8]) -> Result<Vec<u8>> {
+        match self.is_single(array)? {
+            true => Self::scan_as::<f32>(tile, data),
+            false => Self::scan_as::<f64>(tile, data),
+        }
+    }
+
+    fn encode(&self, array: &ArrayType, tile: &Tile, data: Vec<u8>) -> Result<TileOutput> {
+        match self.is_single(array)? {
+            true => self.encode_as::<f32>(tile, &data),
+            false => self.encode_as::<f64>(tile, &data),
+        }
+    }
+
+    fn decode(&self, array: &ArrayType, tile: &Tile, bytes: Vec<u8>) -> Result<TileOutput> {
+        fixed_rate::check_tile(tile, 8 * self.scale.word_bytes() as u64, &bytes)?;
+        Ok(match self.is_single(array)? {
+            true => self.decode_as::<f32>(&bytes),
+            false => self.decode_as::<f64>(&bytes),
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! The parts of encoding and decoding that see the whole array.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use serde::de::DeserializeOwned;
+
+use super::coder::Coder;
+use super::config::{Config, ID};
+use super::header::{Header, MAX_HEADER_BYTES};
+use super::range::Range;
+use super::scale::Scale;
+use crate::array::{ArrayType, Element, Span};
+use crate::dtype::Dtype;
+use crate::error::{Result, ensure, error};
+use crate::fixed_rate::Layout;
+use crate::protocol::{Opened, Poll, Reader, Tiling, Window, Writer, serialise};
+
+fn layout(array: &ArrayType, header_bytes: usize, scale: Scale) -> Result<Layout> {
+    Layout::new(array, header_bytes as u64, 8 * scale.word_bytes() as u64, None)
+}
+
+fn parse_note<T: DeserializeOwned>(note: &[u8]) -> Result<T> {
+    postcard::from_bytes(note)
+        .map_err(|_| error!(InvalidInput, "the note was not made by this component"))
+}
+
+pub(crate) fn writer(config: &Config, array: &ArrayType) -> Result<Box<dyn Writer>> {
+    let Config { dtype, scale } = *config;
+    ensure!(
+        array.element() == Element::Typed(dtype),
+        InvalidInput,
+        "this `{ID}` config takes {dtype}, but the array holds {}; change its `dtype`, convert the array, or use the `linquant` codec",
+        array.element()
+    );
+    let header = Header { array: array.clone(), range: Range::of_nothing() };
+    let layout = layout(array, header.write(scale.word_bytes()).len(), scale)?;
+    Ok(Box::new(StreamWriter { config: *config, layout, header, scanned: None }))
+}
+
+struct StreamWriter {
+    config: Config,
+    layout: Layout,
+    header: Header,
+    scanned: Option<Range<f64>>,
+}
+
+impl Writer for StreamWriter {
+    fn tiling(&self) -> Tiling {
+        self.layout.tiling()
+    }
+
+    fn needs_scan(&self) -> bool {
+        true
+    }
+
+    fn max_encoded_size(&self) -> u64 {
+        self.layout.stream_len()
+    }
+
+    fn coder(&self) -> Vec<u8> {
+        serialise(&Coder { scale: self.config.scale, range: self.header.range })
+    }
+
+    fn absorb_scan(&mut self, note: &[u8]) -> Result<()> {
+        let range: Range<f64> = parse_note(note)?;
+        self.scanned = Some(self.scanned.map_or(range, |scanned| scanned.join(range)));
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<Vec<u8>> {
+        let range = self.scanned.unwrap_or(Range::of_nothing());
+        match self.config.dtype {
+            Dtype::Float32 => range.narrow::<f32>().check_width(),
+            _ => range.check_width(),
+        }?;
+        self.header.range = range;
+        Ok(self.header.write(self.config.scale.word_bytes()))
+    }
+
+    fn absorb(&mut self, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+}
+
+pub(crate) fn open(config: &Config, window: &Window, length: Option<u64>) -> Result<Poll<Opened>> {
+    let start = 0..MAX_HEADER_BYTES as u64;
+    let Some(bytes) = window.get(&start) else { return Ok(Poll::Fetch(start)) };
+    let scale = config.scale;
+    let (Header { array, range }, header_bytes) =
+        Header::read(bytes, config.dtype, scale.word_bytes())?;
+    let layout = layout(&array, header_bytes, scale)
+        .map_err(|cause| error!(CorruptStream, "the header is damaged: {cause}"))?;
+    if let (Err(cause), Some(length)) = (layout.check_length(length), length) {
+        // A word size that explains the length tells which `bits` to try.
+        for (word, bits) in [(1, "1 to 8"), (2, "9 to 16"), (4, "17 to 32"), (8, "33 to 64")] {
+            let explains = |(_, header): (Header, usize)| {
+                array.count().saturating_mul(word as u64).saturating_add(header as u64) == length
+            };
+            ensure!(
+                !Header::read(bytes, config.dtype, word).is_ok_and(explains),
+                CorruptStream,
+                "{cause}; its length fits `bits` of {bits}, not {}",
+                scale.bits()
+            );
+        }
+        return Err(cause);
+    }
+    let reaches_max_code = array.count() > 0 && range.min != range.max;
+    let reader =
+        StreamReader { layout: layout.clone(), scale, reaches_max_code, whole: true, used_bits: 0 };
+    Ok(layout.opened(config.to_json(), serialise(&Coder { scale, range }), Box::new(reader)))
+}
+
+/// A stream does not hold its `bits`, but its maximum has a code of all ones, which shows them.
+struct StreamReader {
+    layout: Layout,
+    scale: Scale,
+    reaches_max_code: bool,
+    whole: bool,
+    used_bits: u64,
+}
+
+impl StreamReader {
+    fn used_width(&self) -> u32 {
+        u64::BITS - self.used_bits.leading_zeros()
+    }
+}
+
+impl Reader for StreamReader {
+    fn select(&mut self, _: Span) {
+        self.whole = false;
+    }
+
+    fn locate(&mut self, index: u64, window: &Window) -> Result<Poll<Span>> {
+        self.layout.locate(index, window)
+    }
+
+    fn check_end(&mut self, window: &Window) -> Result<Poll<()>> {
+        self.layout.check_end(window)
+    }
+
+    fn absorb(&mut self, note: &[u8]) -> Result<()> {
+        self.used_bits |= parse_note::<u64>(note)?;
+        ensure!(
+            self.whole || self.used_bits <= self.scale.max_code(),
+            CorruptStream,
+            "the stream has codes of at least {} bits, but the config has `bits` {}",
+            self.used_width(),
+            self.scale.bits()
+        );
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let (used, max_code) = (self.used_bits, self.scale.max_code());
+        if used == max_code || (used < max_code && !self.reaches_max_code) {
+            return Ok(());
+        }
+        ensure!(
+            used != 0 && used.count_ones() == self.used_width(),
+            CorruptStream,
+            "the stream is damaged: none of its codes is that of the maximum"
+        );
+        Err(error!(
+            CorruptStream,
+            "the stream was written with `bits` {}, but the config has `bits` {}",
+            self.used_width(),
+            self.scale.bits()
+        ))
+    }
+}

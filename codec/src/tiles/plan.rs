@@ -1,0 +1,103 @@
+//! The work on one tile, with the checks that all codecs share.
+
+use alloc::vec::Vec;
+
+use crate::array::Element;
+use crate::codecs::{Codec, Coder};
+use crate::dtype::Dtype;
+use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::grid::Grid;
+use crate::protocol::{Tile, TileOutput, serialise};
+
+/// Far more than 32 axes need. It bounds what parsing a false plan can allocate.
+const MAX_PLAN_BYTES: usize = 64 << 10;
+
+/// All that is needed to work on any tile of one array.
+pub(crate) struct Plan {
+    grid: Grid,
+    coder: Coder,
+}
+
+impl Plan {
+    pub fn write(codec: Codec, grid: &Grid, coder: &[u8]) -> Vec<u8> {
+        let mut plan = serialise(&(codec, grid));
+        plan.extend_from_slice(coder);
+        plan
+    }
+
+    pub fn parse(plan: &[u8]) -> Result<Self> {
+        let parse = || {
+            let plan = (plan.len() <= MAX_PLAN_BYTES).then_some(plan)?;
+            let ((codec, grid), coder): ((Codec, Grid), _) =
+                postcard::take_from_bytes(plan).ok()?;
+            grid.is_valid().then_some(Self { grid, coder: codec.coder(coder)? })
+        };
+        parse().ok_or_else(|| error!(InvalidInput, "the plan was not made by this component"))
+    }
+
+    pub fn scan(&self, index: u64, data: &[u8]) -> Result<Vec<u8>> {
+        let tile = self.grid.tile(index)?;
+        self.check_elements(&tile, data)?;
+        self.coder.scan(self.grid.array(), &tile, data)
+    }
+
+    pub fn encode(&self, index: u64, data: Vec<u8>) -> Result<TileOutput> {
+        let tile = self.grid.tile(index)?;
+        self.check_elements(&tile, &data)?;
+        self.coder.encode(self.grid.array(), &tile, data)
+    }
+
+    pub fn decode(&self, index: u64, bytes: Vec<u8>) -> Result<TileOutput> {
+        let tile = self.grid.tile(index)?;
+        ensure!(
+            self.grid.next_wanted(index) == Some(index),
+            InvalidInput,
+            "tile {index} lies outside the selected region"
+        );
+        let TileOutput { bytes, note } = self.coder.decode(self.grid.array(), &tile, bytes)?;
+        self.check_elements(&tile, &bytes)
+            .map_err(|error| Error { kind: ErrorKind::CorruptStream, ..error })?;
+        Ok(TileOutput { bytes: self.grid.crop(&tile, bytes), note })
+    }
+
+    fn check_elements(&self, tile: &Tile, data: &[u8]) -> Result<()> {
+        let (element, count) = (self.grid.array().element(), tile.count());
+        let needed = element.byte_len(count);
+        ensure!(
+            data.len() as u64 == needed,
+            InvalidInput,
+            "tile {} has {count} {element} elements, which take {needed} bytes, not {}",
+            tile.index,
+            data.len()
+        );
+        match element {
+            Element::Typed(Dtype::Bool) => {
+                if let Some(at) = find_above_one(data) {
+                    let (index, value) = (self.grid.position(tile.index, at as u64), data[at]);
+                    return Err(error!(
+                        InvalidInput,
+                        "a bool is 0 or 1, but element {index} holds {value}"
+                    ));
+                }
+            }
+            Element::Typed(Dtype::Bitmask) if count % 8 != 0 => {
+                ensure!(
+                    data[data.len() - 1] << (count % 8) == 0,
+                    InvalidInput,
+                    "the {} spare low bits of a bitmask's last byte must be 0",
+                    8 - count % 8
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn find_above_one(data: &[u8]) -> Option<usize> {
+    // A fold with no early exit is vectorised.
+    let (blocks, _) = data.as_chunks::<256>();
+    let clean = blocks.iter().take_while(|block| block.iter().fold(0, |all, byte| all | byte) <= 1);
+    let skipped = clean.count() * 256;
+    data[skipped..].iter().position(|&byte| byte > 1).map(|at| skipped + at)
+}
