@@ -23,3 +23,5 @@ pub mod protocol;
 mod region;
 pub mod settings;
 pub mod tiles;
+#[cfg(target_feature = "simd128")]
+mod vectors;

@@ -1,6 +1,7 @@
 //! The component's exports: translation between the WIT's types and this crate's, and no more.
 
 mod arrays;
+mod numcodecs;
 mod runtime;
 mod tiles;
 mod types;

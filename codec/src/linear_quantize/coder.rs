@@ -32,21 +32,33 @@ impl Coder {
     }
 
     fn scan_as<T: Float>(tile: &Tile, data: &[u8]) -> Result<Vec<u8>> {
-        Ok(serialise(&Range::of(values::<T>(data), tile.first)?.widen()))
+        #[cfg(target_feature = "simd128")]
+        if let Some((range, done)) = super::simd::scan::<T>(data) {
+            let rest = values::<T>(&data[done * size_of::<T>()..]);
+            return Ok(serialise(&Range::of(rest, tile.first + done as u64, Some(range))?.widen()));
+        }
+        Ok(serialise(&Range::of(values::<T>(data), tile.first, None)?.widen()))
     }
 
     fn encode_as<T: Float>(self, tile: &Tile, data: &[u8]) -> Result<TileOutput> {
         let (range, word) = (self.range.narrow::<T>(), self.scale.word_bytes());
         let mut bytes = Vec::with_capacity(data.len() / size_of::<T>() * word);
+        #[cfg(target_feature = "simd128")]
+        super::simd::encode(range, self.scale, data, &mut bytes);
         let done = bytes.len() / word;
         for (value, index) in values::<T>(&data[done * size_of::<T>()..]).zip(done as u64..) {
+            let t = range.normalise(value);
             ensure!(
-                range.min <= value && value <= range.max,
+                if range.min == range.max {
+                    value == range.min
+                } else {
+                    (0.0..=1.0).contains(&t.into())
+                },
                 InvalidInput,
                 "element {} changed while the array was being encoded",
                 tile.first + index
             );
-            let code = self.scale.to_code(range.normalise(value));
+            let code = self.scale.to_code(t);
             bytes.extend_from_slice(&code.to_le_bytes()[..word]);
         }
         Ok(TileOutput { bytes, note: Vec::new() })
@@ -56,10 +68,14 @@ impl Coder {
         let (range, word) = (self.range.narrow::<T>(), self.scale.word_bytes());
         let mut bytes = Vec::with_capacity(codes.len() / word * size_of::<T>());
         let mut used_bits = 0;
+        #[cfg(target_feature = "simd128")]
+        {
+            used_bits |= super::simd::decode(range, self.scale, codes, &mut bytes);
+        }
         for code in codes.chunks_exact(word).skip(bytes.len() / size_of::<T>()) {
             let code = code.iter().rev().fold(0, |code, &byte| code << 8 | u64::from(byte));
             used_bits |= code;
-            let t = self.scale.from_code(code & self.scale.max_code());
+            let t = self.scale.from_code(code);
             bytes.extend_from_slice(range.denormalise(t).bytes().as_ref());
         }
         TileOutput { bytes, note: serialise(&used_bits) }

@@ -38,7 +38,10 @@ impl Config {
                 Some(0 | 1) => Dtype::Float32,
                 Some(_) => Dtype::Float64,
                 None => {
-                    return Err(error!(InvalidConfig, "`{ID}` needs a `dtype`: \"f32\" or \"f64\""));
+                    return Err(error!(
+                        InvalidConfig,
+                        "`{ID}` needs a `dtype`: \"f32\" or \"f64\""
+                    ));
                 }
             };
         let bits = settings::integer(&settings, "bits", 1..=64)?

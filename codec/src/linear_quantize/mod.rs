@@ -18,6 +18,8 @@ mod config;
 mod header;
 mod range;
 mod scale;
+#[cfg(target_feature = "simd128")]
+mod simd;
 mod stream;
 
 use alloc::{vec, vec::Vec};
@@ -48,7 +50,7 @@ pub fn quantize<T: Float, Word: Pod>(
         "a {array} does not have {} values",
         values.len()
     );
-    let range = Range::of(values.iter().copied(), 0)?;
+    let range = Range::of(values.iter().copied(), 0, None)?;
     range.check_width()?;
     let header = Header { array, range: range.widen() }.write(size_of::<Word>());
     let mut stream = vec![Word::zeroed(); header.len() / size_of::<Word>().max(1)];

@@ -63,9 +63,10 @@ pub(super) struct Range<T> {
 }
 
 impl<T: Float> Range<T> {
-    /// The range of finite values, the first of which has the index `first`.
-    pub fn of(values: impl Iterator<Item = T>, first: u64) -> Result<Self> {
-        let mut range = None::<Self>;
+    /// The range of finite values, the first of which has the index `first`, and of what came
+    /// before them.
+    pub fn of(values: impl Iterator<Item = T>, first: u64, before: Option<Self>) -> Result<Self> {
+        let mut range = before;
         for (value, index) in values.zip(first..) {
             let wide: f64 = value.into();
             ensure!(

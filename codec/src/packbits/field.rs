@@ -19,7 +19,9 @@ impl Field {
         }
         let size = self.width as usize / 8;
         let mut packed = Vec::with_capacity((data.len() / size * self.kept as usize).div_ceil(8));
-        self.pack_each(&data, &mut packed);
+        #[cfg(target_feature = "simd128")]
+        let data = &data[super::simd::pack(self, &data, &mut packed)..];
+        self.pack_each(&data[..], &mut packed);
         packed
     }
 
@@ -30,14 +32,19 @@ impl Field {
         }
         let size = self.width as usize / 8;
         let mut data = Vec::with_capacity(count * size);
-        self.unpack_each(&packed, count, &mut data);
+        #[cfg(target_feature = "simd128")]
+        let packed = &packed[super::simd::unpack(self, &packed, &mut data)..];
+        self.unpack_each(&packed[..], count - data.len() / size, &mut data);
         data
     }
 
     /// A bitmask fills its bytes from the other end; whole little-endian components stay as they are.
     fn keep_all(self, mut bytes: Vec<u8>) -> Vec<u8> {
         if self.width == 1 {
-            bytes.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
+            let rest = &mut bytes[..];
+            #[cfg(target_feature = "simd128")]
+            let rest = super::simd::reverse_bits(rest);
+            rest.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
         }
         bytes
     }

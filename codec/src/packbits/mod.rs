@@ -1,6 +1,8 @@
 //! Zarr's `packbits` codec, as `docs/bytes-and-packbits.md` defines it.
 
 mod field;
+#[cfg(target_feature = "simd128")]
+mod simd;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
