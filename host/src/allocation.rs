@@ -1,0 +1,42 @@
+//! Allocation whose size the input decides, so that it must be able to fail.
+
+use crate::error::{Result, error};
+
+/// Makes room for exactly `additional` more items.
+pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: u64) -> Result<()> {
+    usize::try_from(additional)
+        .ok()
+        .and_then(|additional| buffer.try_reserve_exact(additional).ok())
+        .ok_or_else(|| {
+            let bytes = additional.saturating_mul(size_of::<T>() as u64);
+            error!(LimitExceeded, "there is no memory for {bytes} bytes; stream, or read a region")
+        })?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(buffer);
+    Ok(())
+}
+
+/// Lengthens a buffer to at least `len` bytes, with zeros.
+pub(crate) fn lengthen(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
+    if len > buffer.capacity() {
+        reserve(buffer, (len.max(buffer.capacity() / 2 * 3) - buffer.len()) as u64)?;
+    }
+    buffer.resize(len.max(buffer.len()), 0);
+    Ok(())
+}
+
+/// Faulting a large result in 4 KiB at a time takes longer than computing it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let spare = buffer.spare_capacity_mut();
+    let (start, len) = (spare.as_mut_ptr().cast::<u8>(), size_of_val(spare));
+    if len >= 4 * HUGE_PAGE {
+        let skipped = start.align_offset(HUGE_PAGE);
+        let whole = (len - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range is within the buffer, and this advice changes no contents.
+        let _refused = unsafe {
+            rustix::mm::madvise(start.add(skipped).cast(), whole, rustix::mm::Advice::LinuxHugepage)
+        };
+    }
+}

@@ -1,0 +1,166 @@
+//! A codec's settings. They cross to the component as JSON, and only the component judges them.
+
+use std::{fmt, ops::RangeInclusive};
+
+use serde_json::{Map, Value, json};
+
+use crate::dtype::{Dtype, Endian, Scalar, sealed::Sealed};
+
+/// How the `linquant` codec stores its codes. Decoded values never depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Packing {
+    /// A fixed number of bits per value. The default for [`Config::bits`].
+    Plain,
+    /// Prediction and block packing. The default for the error modes.
+    Fast,
+    /// Prediction and entropy coding.
+    Small,
+}
+
+/// Where the `packbits` codec stores the number of padding bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Padding {
+    /// Nowhere. The default.
+    None,
+    /// In an extra byte at the start.
+    FirstByte,
+    /// In an extra byte at the end.
+    LastByte,
+}
+
+/// A codec and its settings.
+///
+/// It is checked when it is used, or by [`Sandbox::check_config`](crate::Sandbox::check_config).
+/// Two configs are equal when their JSON text is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Config(String);
+
+impl Config {
+    /// The `linquant` codec: every finite value decodes within `bound`, and 0 is lossless.
+    ///
+    /// This is the only mode that leaves no seams between chunks, and no drift when one is rewritten.
+    pub fn abs_error(bound: f64) -> Self {
+        Self::from_value(json!({ "abs_error": bound.to_json() }))
+    }
+
+    /// The `linquant` codec: the bound is `share` × the array's range.
+    pub fn rel_error(share: f64) -> Self {
+        Self::from_value(json!({ "rel_error": share.to_json() }))
+    }
+
+    /// The `linquant` codec: 1 to 64 bits between each tile's minimum and maximum.
+    pub fn bits(bits: u32) -> Self {
+        Self::from_value(json!({ "bits": bits }))
+    }
+
+    /// The `linear-quantize.rs` codec, for `float32` or `float64` at 1 to 64 bits.
+    pub fn linear_quantize(dtype: Dtype, bits: u32) -> Self {
+        Self::from_value(json!({ "id": "linear-quantize.rs", "dtype": dtype.name(), "bits": bits }))
+    }
+
+    /// Zarr's `bytes` codec. Only elements with no byte order may leave `endian` out.
+    pub fn bytes(endian: Option<Endian>) -> Self {
+        Self::from_value(match endian {
+            None => json!({ "id": "bytes" }),
+            Some(Endian::Little) => json!({ "id": "bytes", "endian": "little" }),
+            Some(Endian::Big) => json!({ "id": "bytes", "endian": "big" }),
+        })
+    }
+
+    /// Zarr's `packbits` codec.
+    pub fn packbits() -> Self {
+        Self::from_value(json!({ "id": "packbits" }))
+    }
+
+    /// Any config: a JSON object whose `id` picks the codec, `linquant` by default.
+    pub fn from_json(json: impl Into<String>) -> Self {
+        Self(json.into())
+    }
+
+    /// Sets the packing of the `linquant` codec.
+    #[must_use]
+    pub fn with_packing(self, packing: Packing) -> Self {
+        let name = match packing {
+            Packing::Plain => "plain",
+            Packing::Fast => "fast",
+            Packing::Small => "small",
+        };
+        self.with("packing", name)
+    }
+
+    /// Adds one of up to four values that the `linquant` codec returns bit for bit. NaN and the
+    /// infinities need not be listed.
+    #[must_use]
+    pub fn with_fill_value<T: Scalar>(self, fill: T) -> Self {
+        self.with_json_fill(fill.to_json(), T::DTYPE.components() == 2)
+    }
+
+    /// Adds a fill that is spelled in JSON, unless it is listed already.
+    pub(crate) fn with_json_fill(self, fill: Value, is_complex: bool) -> Self {
+        let is_one_complex =
+            |parts: &[Value]| is_complex && parts.len() == 2 && !parts.iter().any(Value::is_array);
+        let mut fills = match self.settings().and_then(|mut all| all.remove("fill_value")) {
+            None | Some(Value::Null) => Vec::new(),
+            Some(Value::Array(list)) if !is_one_complex(&list) => list,
+            Some(one) => vec![one],
+        };
+        // As text, because −0 equals +0 as a number.
+        let text = fill.to_string();
+        if !fills.iter().map(Value::to_string).any(|listed| listed == text) {
+            fills.push(fill);
+        }
+        self.with("fill_value", fills)
+    }
+
+    /// Sets which bits of each component the `packbits` codec keeps, counted from the lowest.
+    #[must_use]
+    pub fn with_bit_range(self, bits: RangeInclusive<u32>) -> Self {
+        self.with("first_bit", *bits.start()).with("last_bit", *bits.end())
+    }
+
+    /// Sets the padding encoding of the `packbits` codec.
+    #[must_use]
+    pub fn with_padding(self, padding: Padding) -> Self {
+        let name = match padding {
+            Padding::None => "none",
+            Padding::FirstByte => "first_byte",
+            Padding::LastByte => "last_byte",
+        };
+        self.with("padding_encoding", name)
+    }
+
+    /// The JSON text.
+    pub fn as_json(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn from_value(value: Value) -> Self {
+        Self(value.to_string())
+    }
+
+    /// The settings, if the text is a JSON object.
+    pub(crate) fn settings(&self) -> Option<Map<String, Value>> {
+        serde_json::from_str(self.0.trim_start_matches('\u{feff}')).ok()
+    }
+
+    fn with(self, key: &str, value: impl Into<Value>) -> Self {
+        let value = value.into();
+        if let Some(mut settings) = self.settings() {
+            settings.insert(key.into(), value);
+            return Self::from_value(settings.into());
+        }
+        // The component may take spellings that strict JSON lacks, so the setting must not be lost.
+        match self.0.trim_end().strip_suffix('}') {
+            Some(open) => Self(format!("{open},\"{key}\":{value}}}")),
+            None => self,
+        }
+    }
+}
+
+impl fmt::Display for Config {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}

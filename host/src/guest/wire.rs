@@ -1,0 +1,211 @@
+//! The types of the package `linquant:codec`, as they cross. wasmtime checks them against the
+//! component's own when it is loaded.
+
+use std::ops::Range;
+
+use wasmtime::component::{ComponentType, Lift, Lower};
+
+use super::piped::Piped;
+use crate::error::{error, printable};
+
+/// Declares a WIT enum whose cases have the names of those of the crate's own.
+macro_rules! mirror {
+    ($name:ident { $($case:ident = $spelling:literal,)+ }) => {
+        #[derive(ComponentType, Lift, Lower, Clone, Copy)]
+        #[component(enum)]
+        #[repr(u8)]
+        #[allow(dead_code, reason = "lifting makes the cases from their numbers")]
+        pub enum $name {
+            $(#[component(name = $spelling)] $case,)+
+        }
+
+        impl From<$name> for crate::$name {
+            fn from(case: $name) -> Self {
+                match case { $($name::$case => Self::$case,)+ }
+            }
+        }
+    };
+    (both ways $name:ident { $($case:ident = $spelling:literal,)+ }) => {
+        mirror!($name { $($case = $spelling,)+ });
+
+        impl From<crate::$name> for $name {
+            fn from(case: crate::$name) -> Self {
+                match case { $(crate::$name::$case => Self::$case,)+ }
+            }
+        }
+    };
+}
+
+mirror!(both ways Dtype {
+    Bool = "bool", Bitmask = "bitmask",
+    Int8 = "int8", Int16 = "int16", Int32 = "int32", Int64 = "int64",
+    Uint8 = "uint8", Uint16 = "uint16", Uint32 = "uint32", Uint64 = "uint64",
+    Float16 = "float16", Bfloat16 = "bfloat16", Float32 = "float32", Float64 = "float64",
+    Complex64 = "complex64", Complex128 = "complex128",
+});
+
+mirror!(ErrorKind {
+    InvalidConfig = "invalid-config",
+    InvalidInput = "invalid-input",
+    CorruptStream = "corrupt-stream",
+    Unsupported = "unsupported",
+    LimitExceeded = "limit-exceeded",
+});
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl From<Error> for crate::Error {
+    fn from(error: Error) -> Self {
+        Self::new(error.kind.into(), printable(&error.message))
+    }
+}
+
+#[derive(ComponentType, Lift, Lower)]
+#[component(record)]
+pub struct Opaque {
+    width: u32,
+    #[component(name = "swap-unit")]
+    swap_unit: u32,
+}
+
+#[derive(ComponentType, Lift, Lower)]
+#[component(variant)]
+pub enum Element {
+    #[component(name = "typed")]
+    Typed(Dtype),
+    #[component(name = "opaque")]
+    Opaque(Opaque),
+}
+
+#[derive(ComponentType, Lift, Lower)]
+#[component(record)]
+pub struct ArrayType {
+    element: Element,
+    shape: Vec<u64>,
+}
+
+impl From<&crate::ArrayType> for ArrayType {
+    fn from(array_type: &crate::ArrayType) -> Self {
+        let element = match array_type.element() {
+            crate::Element::Typed(dtype) => Element::Typed(dtype.into()),
+            crate::Element::Opaque { width, swap_unit } => {
+                Element::Opaque(Opaque { width, swap_unit })
+            }
+        };
+        Self { element, shape: array_type.shape().to_vec() }
+    }
+}
+
+impl TryFrom<ArrayType> for crate::ArrayType {
+    type Error = crate::Error;
+
+    fn try_from(ArrayType { element, shape }: ArrayType) -> crate::Result<Self> {
+        let element = match element {
+            Element::Typed(dtype) => crate::Element::Typed(dtype.into()),
+            Element::Opaque(Opaque { width, swap_unit }) => {
+                crate::Element::Opaque { width, swap_unit }
+            }
+        };
+        Self::new(element, &shape).map_err(|cause| {
+            error!(ComponentFault, "the component named an impossible array: {cause}")
+        })
+    }
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+pub struct Array<Bytes> {
+    #[component(name = "array-type")]
+    pub array_type: ArrayType,
+    pub data: Bytes,
+}
+
+#[derive(ComponentType, Lift, Lower)]
+#[component(record)]
+pub struct Span {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl From<Span> for Range<u64> {
+    fn from(span: Span) -> Self {
+        span.start..span.end
+    }
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+pub struct Hints<Text> {
+    pub config: Option<Text>,
+    pub expected: Option<ArrayType>,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+pub struct StreamInfo {
+    #[component(name = "array-type")]
+    pub array_type: ArrayType,
+    pub config: String,
+    pub details: String,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(variant)]
+pub enum Place {
+    #[component(name = "run")]
+    Run(Span),
+    #[component(name = "block")]
+    Block(Vec<Span>),
+}
+
+impl From<Place> for crate::layout::Place {
+    fn from(place: Place) -> Self {
+        match place {
+            Place::Run(run) => Self::Run(run.into()),
+            Place::Block(block) => Self::Block(block.into_iter().map(Range::from).collect()),
+        }
+    }
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+pub struct Outline {
+    pub tiles: u64,
+    pub scans: u32,
+    #[component(name = "max-encoded-size")]
+    pub max_encoded_size: u64,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+pub struct TileOutput {
+    #[component(name = "bytes")]
+    _bytes: Piped,
+    pub note: Vec<u8>,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+pub struct TileJob {
+    pub index: u64,
+    pub bytes: Span,
+    pub place: Place,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(variant)]
+pub enum Step {
+    #[component(name = "fetch")]
+    Fetch(Span),
+    #[component(name = "opened")]
+    Opened(StreamInfo),
+    #[component(name = "tile")]
+    Tile(TileJob),
+    #[component(name = "done")]
+    Done,
+}

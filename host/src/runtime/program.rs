@@ -1,0 +1,113 @@
+//! A component, compiled in whichever ways its callers' limits and the process turn out to need.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use wasmtime::{Engine, component::Component};
+
+use super::engine::{Settings, addresses_are_scarce};
+use super::pool::{Lease, Pool};
+use super::{cache, fork, wasi};
+use crate::COMPONENT;
+use crate::error::{ErrorKind, Result, error, printable};
+use crate::guest::Interface;
+use crate::limits::Limits;
+
+pub(crate) enum Origin {
+    BuiltIn,
+    Foreign { wasm: Vec<u8>, sha256: String },
+}
+
+pub(crate) struct Program {
+    origin: Origin,
+    interpreted: bool,
+    cache_folder: Option<PathBuf>,
+    is_compact: AtomicBool,
+    /// By whether the code is timed, then by whether it is compact.
+    pools: [[OnceLock<Arc<Pool>>; 2]; 2],
+    compiling: Mutex<()>,
+}
+
+impl Program {
+    pub fn new(origin: Origin, interpreted: bool, cache_folder: Option<PathBuf>) -> Self {
+        Self {
+            origin,
+            interpreted,
+            cache_folder,
+            is_compact: addresses_are_scarce().into(),
+            pools: Default::default(),
+            compiling: Mutex::new(()),
+        }
+    }
+
+    pub fn lease(&self, limits: Limits) -> Result<Lease> {
+        let (timed, compact) = (limits.timeout.is_some(), self.is_compact.load(Relaxed));
+        match self.pool(timed, compact)?.lease(limits) {
+            // Addresses can run out after the start, or with no limit that says so.
+            Err(error) if !compact && is_out_of_addresses(&error) => {
+                self.is_compact.store(true, Relaxed);
+                self.pool(timed, true)?.lease(limits)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn pool(&self, timed: bool, compact: bool) -> Result<&Arc<Pool>> {
+        let slot = &self.pools[usize::from(timed)][usize::from(compact)];
+        if let Some(pool) = slot.get() {
+            return Ok(pool);
+        }
+        let _delay = fork::delay();
+        let _alone = self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pool) = slot.get() {
+            return Ok(pool);
+        }
+        let canonical_nans = matches!(self.origin, Origin::Foreign { .. });
+        let settings = Settings { canonical_nans, interpreted: self.interpreted, timed, compact };
+        let component = self.compile(&settings.engine()?)?;
+        let interface = Interface::of(&component)?;
+        let linked = wasi::link(&component)?.instantiate_pre(&component).map_err(|cause| {
+            let cause = printable(&format!("{cause:#}"));
+            error!(InvalidComponent, "the component's imports are not WASI 0.2's: {cause}")
+        })?;
+        Ok(slot.get_or_init(|| Arc::new(Pool::new(linked, interface))))
+    }
+
+    fn compile(&self, engine: &Engine) -> Result<Component> {
+        let (wasm, identity) = match &self.origin {
+            // Nobody else chooses these bytes, so a fast hash serves.
+            Origin::BuiltIn => {
+                (COMPONENT, format!("builtin-{:032x}", xxhash_rust::xxh3::xxh3_128(COMPONENT)))
+            }
+            Origin::Foreign { wasm, sha256 } => (wasm.as_slice(), sha256.clone()),
+        };
+        let entry = self.cache_folder.as_ref().map(|it| cache::Entry::new(it, &identity, engine));
+        if let Some(component) = entry.as_ref().and_then(|entry| entry.load(engine)) {
+            return Ok(component);
+        }
+        let component = Component::from_binary(engine, wasm).map_err(|cause| {
+            let cause = printable(&format!("{cause:#}"));
+            error!(
+                InvalidComponent,
+                "the component is damaged, or needs a feature that is off: {cause}"
+            )
+        })?;
+        if let Some(entry) = entry {
+            entry.store(&component);
+        }
+        Ok(component)
+    }
+}
+
+/// wasmtime has no error type for this, so its wording is relied on, and a test pins it.
+fn is_out_of_addresses(error: &crate::Error) -> bool {
+    error.kind() == ErrorKind::ComponentFault && error.to_string().contains("failed to reserve")
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        let _delay = fork::delay();
+        self.pools = Default::default();
+    }
+}

@@ -1,0 +1,235 @@
+//! One instance's store: its limits, and what a failed call means.
+
+use std::time::Duration;
+
+use wasmtime::component::{
+    ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
+};
+use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
+
+use super::{float_mode::StandardFloatMode, wasi::Wasi};
+use crate::error::{Error, ErrorKind, Result, ensure, error, printable};
+use crate::limits::Limits;
+
+/// How often the engine's epoch advances while an instance is in use.
+pub(super) const TICK: Duration = Duration::from_millis(10);
+/// The time allowance starts again after this many bytes of work.
+const RENEWAL_BYTES: u64 = 64 << 20;
+/// The most that one answer may hold, unless it is a whole array or index.
+const ORDINARY_ANSWER: usize = 8 << 20;
+/// Handles live in the host's memory, which the memory limit does not count.
+const MAX_HANDLES: usize = 1 << 16;
+/// An instance whose memory has grown past this is not kept, for memory never shrinks.
+const MAX_KEPT_MEMORY: u64 = 32 << 20;
+
+/// What the host keeps for an instance.
+pub(super) struct State {
+    limits: Limits,
+    /// Bytes in all its memories and tables.
+    memory: u64,
+    /// The ticks that fell while it ran, since its allowance started.
+    ticks: u32,
+    worked_bytes: u64,
+    pub wasi: Wasi,
+}
+
+impl State {
+    fn grow(&mut self, bytes: u64) -> Result<bool> {
+        self.memory = self.memory.saturating_add(bytes);
+        ensure!(
+            self.memory <= self.limits.memory,
+            LimitExceeded,
+            "the component needs {} bytes of memory, over the memory limit of {}",
+            self.memory,
+            self.limits.memory
+        );
+        Ok(true)
+    }
+
+    fn tick(&mut self) -> Result<UpdateDeadline> {
+        let timeout = self.limits.timeout.unwrap_or(Duration::MAX);
+        // The first tick may fall just after the start, so it is not counted.
+        ensure!(
+            TICK * self.ticks < timeout,
+            LimitExceeded,
+            "the component ran past the time limit of {timeout:?}"
+        );
+        self.ticks = self.ticks.saturating_add(1);
+        Ok(UpdateDeadline::Continue(1))
+    }
+}
+
+/// A refusal traps: a guest that saw its allocation fail would hide the cause.
+impl ResourceLimiter for State {
+    fn memory_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        Ok(self.grow(to.saturating_sub(from) as u64)?)
+    }
+
+    fn memory_grow_failed(&mut self, cause: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(error!(LimitExceeded, "the component's memory cannot grow: {cause:#}").into())
+    }
+
+    fn table_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        Ok(self.grow((to.saturating_sub(from) as u64).saturating_mul(size_of::<usize>() as u64))?)
+    }
+
+    fn instances(&self) -> usize {
+        256
+    }
+
+    fn tables(&self) -> usize {
+        64
+    }
+
+    fn memories(&self) -> usize {
+        16
+    }
+}
+
+/// A store whose every call is made within limits.
+pub(crate) struct Confined {
+    store: Store<State>,
+    /// Whether anything has happened that makes the instance unfit for another operation.
+    is_spoiled: bool,
+    /// The guest's object for the operation in hand.
+    resource: Option<ResourceAny>,
+}
+
+impl Confined {
+    pub(super) fn instantiate(
+        component: &InstancePre<State>,
+        limits: Limits,
+    ) -> Result<(Self, Instance)> {
+        let state = State { limits, memory: 0, ticks: 0, worked_bytes: 0, wasi: Wasi::default() };
+        let mut store = Store::new(component.engine(), state);
+        store.limiter(|state| state);
+        store.epoch_deadline_callback(|mut store| Ok(store.data_mut().tick()?));
+        store.set_hostcall_fuel(ORDINARY_ANSWER);
+        store.set_max_component_handles(MAX_HANDLES);
+        let mut confined = Self { store, is_spoiled: false, resource: None };
+        let instance = confined.enter(|store| component.instantiate(store))?;
+        Ok((confined, instance))
+    }
+
+    /// Looks up a function of an exported interface, and checks its type.
+    pub fn function<P, R>(
+        &mut self,
+        instance: &Instance,
+        interface: &str,
+        name: &str,
+    ) -> Result<TypedFunc<P, R>>
+    where
+        P: ComponentNamedList + Lower,
+        R: ComponentNamedList + Lift,
+    {
+        let function = instance
+            .get_export_index(&mut self.store, None, interface)
+            .and_then(|parent| instance.get_export_index(&mut self.store, Some(&parent), name))
+            .and_then(|index| instance.get_func(&mut self.store, index))
+            .ok_or_else(|| {
+                error!(
+                    InvalidComponent,
+                    "expected `{name}` in the component's {interface}, but found no such function"
+                )
+            })?;
+        function.typed(&self.store).map_err(|cause| {
+            let cause = printable(&format!("{cause:#}"));
+            error!(
+                InvalidComponent,
+                "`{name}` in the component's {interface} has the wrong type: {cause}"
+            )
+        })
+    }
+
+    pub fn call<P, R>(&mut self, function: TypedFunc<P, (R,)>, parameters: P) -> Result<R>
+    where
+        P: ComponentNamedList + Lower,
+        (R,): ComponentNamedList + Lift,
+    {
+        self.enter(|store| function.call(store, parameters)).map(|(answer,)| answer)
+    }
+
+    /// Lets answers be as large as the instance's memory, until the next operation.
+    pub fn allow_large_answers(&mut self) {
+        let memory = self.store.data().limits.memory;
+        self.store.set_hostcall_fuel(usize::try_from(memory).unwrap_or(usize::MAX));
+    }
+
+    /// Has the guest's object dropped when the operation ends.
+    pub fn hold(&mut self, resource: ResourceAny) -> ResourceAny {
+        *self.resource.insert(resource)
+    }
+
+    /// Counts work towards a new time allowance.
+    pub fn credit(&mut self, bytes: u64) {
+        let state = self.store.data_mut();
+        state.worked_bytes += bytes;
+        if state.worked_bytes >= RENEWAL_BYTES {
+            (state.worked_bytes, state.ticks) = (0, 0);
+        }
+    }
+
+    /// Passes a result on, and has the instance dropped if the result shows a fault or a limit.
+    pub fn judge<T>(&mut self, result: Result<T>) -> Result<T> {
+        self.is_spoiled |= result.as_ref().is_err_and(|error| {
+            matches!(error.kind(), ErrorKind::ComponentFault | ErrorKind::LimitExceeded)
+        });
+        result
+    }
+
+    /// Starts an operation, if the instance is within these limits.
+    pub(super) fn begin(&mut self, limits: Limits) -> bool {
+        self.store.set_hostcall_fuel(ORDINARY_ANSWER);
+        let state = self.store.data_mut();
+        (state.limits, state.ticks, state.worked_bytes) = (limits, 0, 0);
+        state.wasi = Wasi::default();
+        state.memory <= limits.memory
+    }
+
+    /// Ends an operation, and says whether the instance is worth keeping.
+    pub(super) fn end(&mut self) -> bool {
+        if let Some(resource) = self.resource.take().filter(|_| !self.is_spoiled) {
+            let _spoils_on_failure = self.enter(|store| resource.resource_drop(store));
+        }
+        !self.is_spoiled && self.store.data().memory <= MAX_KEPT_MEMORY
+    }
+
+    fn enter<T>(
+        &mut self,
+        run: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T> {
+        let _float_mode = StandardFloatMode::enter();
+        // Ticks that fell while the host worked are not the guest's.
+        self.store.set_epoch_deadline(1);
+        // A panic in the caller's writer leaves it spoiled too.
+        let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
+        let answer = run(&mut self.store).map_err(|failure| self.explain(failure))?;
+        self.is_spoiled = was_spoiled;
+        Ok(answer)
+    }
+
+    fn explain(&self, failure: wasmtime::Error) -> Error {
+        failure.downcast::<Error>().unwrap_or_else(|failure| {
+            let cause = match failure.downcast_ref::<Trap>() {
+                Some(trap) => trap.to_string(),
+                None => printable(&format!("{failure:#}")),
+            };
+            match self.store.data().wasi.last_words() {
+                Some(words) => {
+                    error!(ComponentFault, "the component failed: {cause}; it said: {words}")
+                }
+                None => error!(ComponentFault, "the component failed: {cause}"),
+            }
+        })
+    }
+}

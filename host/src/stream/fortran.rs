@@ -1,0 +1,95 @@
+//! Turning a Fortran-ordered file into a C-ordered one, a brick at a time.
+
+use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::Range;
+
+use super::source::Source;
+use crate::array::ArrayType;
+use crate::dtype::Endian;
+use crate::error::{Error, Result, ensure};
+use crate::layout::{Place, View, for_each_index};
+
+/// The most of the array that is in memory at once, in each of the two orders.
+pub(super) const BRICK_BYTES: u64 = 16 << 20;
+
+/// Elements back to back with the first axis varying fastest.
+pub(super) fn view(bytes: &[u8], array_type: ArrayType) -> Result<View<'_>> {
+    let mut stride = array_type.element().width() as isize;
+    let step = |&len: &u64| {
+        let next = stride.saturating_mul(len as isize);
+        std::mem::replace(&mut stride, next)
+    };
+    let strides: Vec<_> = array_type.shape().iter().map(step).collect();
+    View::strided(bytes, array_type, 0, &strides)
+}
+
+/// Writes an array that is not empty in C order. Its byte order is kept.
+pub(super) fn reorder(
+    source: &mut Source<'_>,
+    array_type: &ArrayType,
+    output: &mut (impl Write + Seek),
+    write_failed: fn(io::Error) -> Error,
+) -> Result<()> {
+    let (shape, width) = (array_type.shape(), array_type.element().width() as u64);
+    let brick = brick_shape(shape, BRICK_BYTES / width);
+    let grid: Vec<_> = shape.iter().zip(&brick).map(|(len, side)| len.div_ceil(*side)).collect();
+    let reversed_shape: Vec<_> = shape.iter().rev().copied().collect();
+    let (mut as_read, mut scratch) = (Vec::new(), Vec::new());
+    for_each_index(&grid, |cell| {
+        let indices =
+            |axis: usize| cell[axis] * brick[axis]..shape[axis].min((cell[axis] + 1) * brick[axis]);
+        let block: Vec<_> = (0..shape.len()).map(indices).collect();
+        let reversed_block: Vec<_> = block.iter().rev().cloned().collect();
+        as_read.clear();
+        for_each_run(&reversed_block, &reversed_shape, |run| {
+            let piece = source.peek(run.start * width..run.end * width)?;
+            let is_whole = piece.len() as u64 == (run.end - run.start) * width;
+            ensure!(is_whole, InvalidInput, "the input was cut short while it was being read");
+            as_read.extend_from_slice(piece);
+            Ok(())
+        })?;
+        let lens: Vec<_> = block.iter().map(|axis| axis.end - axis.start).collect();
+        let brick = view(&as_read, ArrayType::new(array_type.element(), &lens)?)?;
+        let brick = brick.with_endian(Endian::Little);
+        let mut unwritten = brick.read_all(&mut scratch)?;
+        for_each_run(&block, shape, |run| {
+            let piece;
+            (piece, unwritten) = unwritten.split_at(((run.end - run.start) * width) as usize);
+            output.seek(SeekFrom::Start(run.start * width)).map_err(write_failed)?;
+            output.write_all(piece).map_err(write_failed)
+        })
+    })
+}
+
+/// Grows a brick from both ends of the shape in turn, so that reads and writes are both long.
+fn brick_shape(shape: &[u64], most_elements: u64) -> Vec<u64> {
+    let mut brick = vec![1; shape.len()];
+    for from_front in [true, false].into_iter().cycle() {
+        let mut short_axes = (0..shape.len()).filter(|&axis| brick[axis] < shape[axis]);
+        let axis = if from_front { short_axes.next() } else { short_axes.next_back() };
+        match axis {
+            Some(axis) if brick.iter().product::<u64>() * 2 <= most_elements => {
+                brick[axis] = shape[axis].min(brick[axis] * 2);
+            }
+            _ => break,
+        }
+    }
+    brick
+}
+
+/// Visits the longest runs of consecutive elements that make up a block of a C-ordered array.
+fn for_each_run(
+    block: &[Range<u64>],
+    shape: &[u64],
+    mut visit: impl FnMut(Range<u64>) -> Result<()>,
+) -> Result<()> {
+    let outer_axes = (0..shape.len()).rfind(|&axis| block[axis] != (0..shape[axis])).unwrap_or(0);
+    let lens: Vec<_> = block[..outer_axes].iter().map(|axis| axis.end - axis.start).collect();
+    for_each_index(&lens, |index| {
+        let mut run = block.to_vec();
+        for (axis, index) in run.iter_mut().zip(index) {
+            *axis = axis.start + index..axis.start + index + 1;
+        }
+        visit(Place::Block(run).extent(shape))
+    })
+}

@@ -1,0 +1,190 @@
+//! Arrays that arrive as raw elements from a [`Source`].
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
+
+use super::{fortran, source::Source};
+use crate::allocation::reserve;
+use crate::array::ArrayType;
+use crate::dtype::Endian;
+use crate::error::{Error, Result, ensure};
+use crate::layout::{Place, Strided, View};
+use crate::limits::Limits;
+
+/// How the elements of an array lie, back to back, in a file or a pipe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RawLayout {
+    array_type: ArrayType,
+    endian: Endian,
+    fortran_order: bool,
+}
+
+impl RawLayout {
+    /// Little-endian and in C order.
+    pub fn new(array_type: ArrayType) -> Self {
+        Self { array_type, endian: Endian::Little, fortran_order: false }
+    }
+
+    /// Sets the byte order.
+    #[must_use]
+    pub fn with_endian(self, endian: Endian) -> Self {
+        Self { endian, ..self }
+    }
+
+    /// Says whether the first axis varies fastest. If it does, an array of more than 16 MiB is
+    /// reordered through a temporary file.
+    #[must_use]
+    pub fn with_fortran_order(self, fortran_order: bool) -> Self {
+        Self { fortran_order, ..self }
+    }
+
+    pub(crate) fn array_type(&self) -> &ArrayType {
+        &self.array_type
+    }
+
+    /// Whether the elements are not in C order: axes of length 1 make no difference.
+    fn is_reordered(&self) -> bool {
+        let long_axes = self.array_type.shape().iter().filter(|&&len| len > 1).count();
+        self.fortran_order && long_axes > 1 && self.array_type.element_count() > 0
+    }
+
+    fn check_length(&self, length: u64) -> Result<()> {
+        let (array_type, expected) = (&self.array_type, self.array_type.byte_len());
+        ensure!(
+            length >= expected,
+            InvalidInput,
+            "the input ends after {length} bytes, but {array_type} takes {expected}; \
+             it is cut short, or the dtype or shape is wrong"
+        );
+        ensure!(
+            length == expected,
+            InvalidInput,
+            "the input goes on after the {expected} bytes that {array_type} takes; \
+             check the dtype and shape"
+        );
+        Ok(())
+    }
+
+    fn view<'a>(&self, bytes: &'a [u8]) -> Result<View<'a>> {
+        self.check_length(bytes.len() as u64)?;
+        let view = if self.is_reordered() {
+            fortran::view(bytes, self.array_type.clone())
+        } else {
+            View::new(bytes, self.array_type.clone())
+        };
+        Ok(view?.with_endian(self.endian))
+    }
+
+    /// The whole array as a view, read into `buffer` unless it is in memory already.
+    pub(crate) fn load<'a>(
+        &self,
+        mut source: Source<'a>,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<View<'a>> {
+        if let Some(bytes) = source.as_slice() {
+            return self.view(bytes);
+        }
+        let most = self.array_type.byte_len() + 1;
+        reserve(buffer, most)?;
+        source.for_each_piece(most, |piece| Ok(buffer.write_all(piece)?))?;
+        self.view(buffer)
+    }
+
+    /// Makes the array ready to be read tile by tile, more than once if `repeatedly`.
+    pub(crate) fn open<'a>(
+        &self,
+        mut source: Source<'a>,
+        repeatedly: bool,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<RawArray<'a>> {
+        ensure!(
+            !(self.is_reordered() && self.array_type.element().is_bitmask()),
+            InvalidInput,
+            "a bitmask cannot be in Fortran order; use bool"
+        );
+        let length = source.length()?;
+        length.map_or(Ok(()), |length| self.check_length(length))?;
+        let must_spool = length.is_none() && (repeatedly || self.is_reordered());
+        let is_small = self.array_type.byte_len() <= fortran::BRICK_BYTES;
+        if source.as_slice().is_some() || (is_small && (must_spool || self.is_reordered())) {
+            return self.load(source, buffer).map(RawArray::InMemory);
+        }
+        if must_spool {
+            source = self.spool(source)?;
+        }
+        if self.is_reordered() {
+            let mut file = temporary_file()?;
+            fortran::reorder(&mut source, &self.array_type, &mut file, spool_failed)?;
+            source = rewound(file)?;
+        }
+        Ok(RawArray::Streamed(RawReader { source, layout: self.clone() }))
+    }
+
+    fn spool(&self, mut pipe: Source<'_>) -> Result<Source<'static>> {
+        let (mut file, mut length) = (temporary_file()?, 0);
+        pipe.for_each_piece(self.array_type.byte_len() + 1, |piece| {
+            length += piece.len() as u64;
+            file.write_all(piece).map_err(spool_failed)
+        })?;
+        self.check_length(length)?;
+        rewound(file)
+    }
+}
+
+fn temporary_file() -> Result<File> {
+    tempfile::tempfile().map_err(spool_failed)
+}
+
+fn rewound(mut file: File) -> Result<Source<'static>> {
+    file.rewind().map_err(spool_failed)?;
+    Ok(Source::seekable(file))
+}
+
+fn spool_failed(error: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    let doing = format!("cannot spool the input to {} (TMPDIR sets the folder)", folder.display());
+    Error::io(doing, error)
+}
+
+/// A raw array, ready to be read tile by tile.
+pub(crate) enum RawArray<'a> {
+    InMemory(View<'a>),
+    Streamed(RawReader<'a>),
+}
+
+/// Reads the tiles of a C-ordered array in order.
+pub(crate) struct RawReader<'a> {
+    source: Source<'a>,
+    layout: RawLayout,
+}
+
+impl RawReader<'_> {
+    /// A tile's elements, little-endian and in C order.
+    ///
+    /// # Safety
+    /// The place must be within the array and not empty, and start on a byte.
+    pub unsafe fn read(&mut self, place: &Place, limits: &Limits) -> Result<Vec<u8>> {
+        let RawLayout { array_type, endian, .. } = &self.layout;
+        let (element, extent) = (array_type.element(), place.extent(array_type.shape()));
+        let span = element.byte_len(extent.start)..element.byte_len(extent.end);
+        limits.check_window(span.end - span.start)?;
+        let window = self.source.peek(span.clone())?;
+        if (window.len() as u64) < span.end - span.start {
+            // The length falls short of the span's end, so this always returns.
+            self.layout.check_length(span.start + window.len() as u64)?;
+        }
+        let first = window.as_ptr().cast_mut().wrapping_sub(span.start as usize);
+        let array = Strided::contiguous(first, array_type.clone(), *endian);
+        let mut gathered = Vec::new();
+        // SAFETY: the window holds the place from its first element to its last.
+        let is_in_place = unsafe { array.read(place, &mut gathered) }.as_ptr() == window.as_ptr();
+        Ok(if is_in_place { window.to_vec() } else { gathered })
+    }
+
+    /// Checks that nothing follows the array.
+    pub fn finish(&mut self) -> Result<()> {
+        let end = self.layout.array_type.byte_len();
+        let extra = self.source.peek(end..end + 1)?.len();
+        self.layout.check_length(end + extra as u64)
+    }
+}
