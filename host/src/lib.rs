@@ -15,6 +15,9 @@
 
 mod allocation;
 mod array;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod config;
 mod decode;
 mod dtype;

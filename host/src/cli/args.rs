@@ -1,0 +1,281 @@
+//! The commands and their options. The doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde_json::Value;
+
+use super::failure::explain_plainly;
+use super::region::Region;
+use super::spelling::{self, Shape};
+use super::{fill, report};
+use crate::{ArrayType, Dtype, Endian, Limits, Sandbox};
+
+/// Shrinks numeric arrays within an error that you choose.
+#[derive(Parser)]
+#[command(name = "linquant", bin_name = "linquant", version)]
+#[command(after_help = "Exit codes: 0 success, 1 bad data or a failed read or write, 2 bad usage.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Report in JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Shrink an array
+    #[command(after_help = report::MODE_ADVICE)]
+    Encode(EncodeArgs),
+    /// Restore an array, or a region of it
+    Decode(DecodeArgs),
+    /// Describe an encoded file and check all of it
+    Info(InfoArgs),
+    /// Measure how two arrays differ; each is .npy, raw or encoded
+    Compare(CompareArgs),
+    /// Tabulate size against error, to choose a setting from
+    Tune(TuneArgs),
+    /// Write the built-in WebAssembly component, for other hosts
+    Component(OutputArgs),
+    /// Run the conformance vectors on a component
+    Verify(VerifyArgs),
+    /// Generate a global temperature field to try things on
+    Sample(OutputArgs),
+    /// Generate a sample, then encode, decode and compare it
+    Demo(DemoArgs),
+}
+
+#[derive(Args)]
+pub struct OutputArgs {
+    /// The file to write, or - for standard output
+    #[arg(value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace OUT if it exists
+    #[arg(short, long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct EncodeArgs {
+    /// A .npy file, a raw file with --dtype and --shape, or - for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub target: OutputArgs,
+    #[command(flatten)]
+    pub codec: CodecArgs,
+    #[command(flatten)]
+    pub raw: RawArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+}
+
+#[derive(Args)]
+pub struct DecodeArgs {
+    #[command(flatten)]
+    pub stream: InfoArgs,
+    #[command(flatten)]
+    pub target: OutputArgs,
+    /// Only this part, indexed as in NumPy: 0:10,:,5
+    #[arg(long, allow_hyphen_values = true, help_heading = None)]
+    pub region: Option<Region>,
+    /// What to write [default: npy for a name that ends in .npy, and for - without --dtype; else raw]
+    #[arg(long, ignore_case = true, help_heading = None)]
+    pub format: Option<Format>,
+}
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// An encoded file, or - for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub codec: CodecArgs,
+    #[command(flatten)]
+    pub raw: RawArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// The original
+    pub a: PathBuf,
+    /// The array to hold against it
+    pub b: PathBuf,
+    /// Draw both arrays and the error
+    #[arg(long, value_name = "OUT.png")]
+    pub plot: Option<PathBuf>,
+    /// Replace the plot if it exists
+    #[arg(short, long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub codec: CodecArgs,
+    #[command(flatten)]
+    pub raw: RawArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+}
+
+#[derive(Args)]
+pub struct TuneArgs {
+    /// A .npy file, a raw file with --dtype and --shape, or - for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub fills: FillArgs,
+    #[command(flatten)]
+    pub raw: RawArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// The component [default: the built-in one]
+    #[arg(value_name = "FILE.wasm", id = "component")]
+    pub component: Option<PathBuf>,
+    #[command(flatten)]
+    pub guard: GuardArgs,
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// Keep the files, and a plot, in this folder
+    pub folder: Option<PathBuf>,
+    /// Replace those files if they exist
+    #[arg(short, long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct CodecArgs {
+    /// Keep every finite value within E; 0 is lossless
+    #[arg(long, value_name = "E", group = "mode", value_parser = spelling::bound)]
+    #[arg(allow_hyphen_values = true, help_heading = "Codec")]
+    pub abs_error: Option<f64>,
+    /// Keep every finite value within R times the array's range
+    #[arg(long, value_name = "R", group = "mode", value_parser = spelling::bound)]
+    #[arg(allow_hyphen_values = true, help_heading = "Codec")]
+    pub rel_error: Option<f64>,
+    /// Quantise linearly to N bits, 1 to 64
+    #[arg(long, value_name = "N", group = "mode", value_parser = spelling::bits)]
+    #[arg(allow_negative_numbers = true, help_heading = "Codec")]
+    pub bits: Option<u32>,
+    /// Trade speed for size; the values stay the same [default: plain with --bits, else fast]
+    #[arg(long, ignore_case = true, value_parser = ["plain", "fast", "small"])]
+    #[arg(help_heading = "Codec")]
+    pub packing: Option<String>,
+    #[command(flatten)]
+    pub fills: FillArgs,
+    /// All but linquant write bare streams: decode them with the same options [default: linquant]
+    #[arg(long, ignore_case = true, help_heading = "Codec")]
+    pub codec: Option<Codec>,
+    /// Any config: a JSON object, or a file that holds one
+    #[arg(long, value_name = "JSON", help_heading = "Codec")]
+    pub config: Option<String>,
+}
+
+#[derive(Args)]
+pub struct FillArgs {
+    /// A value that means "missing" and is kept exactly, such as -9999; up to four times
+    #[arg(long = "fill-value", value_name = "V", value_parser = fill::parse)]
+    #[arg(allow_hyphen_values = true, help_heading = "Codec")]
+    pub values: Vec<Value>,
+}
+
+#[derive(Args)]
+pub struct RawArgs {
+    /// The type of an element, such as float32 or int16
+    #[arg(long, value_parser = spelling::dtype, help_heading = "Raw arrays")]
+    pub dtype: Option<Dtype>,
+    /// The lengths of the axes in C order, such as 721,1440
+    #[arg(long, allow_hyphen_values = true, help_heading = "Raw arrays")]
+    pub shape: Option<Shape>,
+    /// The byte order of a raw array [default: little], and of a `bytes` stream
+    #[arg(long, value_name = "little|big", value_parser = spelling::endian)]
+    #[arg(help_heading = "Raw arrays")]
+    pub endian: Option<Endian>,
+}
+
+#[derive(Args)]
+pub struct SandboxArgs {
+    /// Run this component instead of the built-in one
+    #[arg(long, value_name = "FILE.wasm", help_heading = "Sandbox")]
+    pub component: Option<PathBuf>,
+    #[command(flatten)]
+    pub guard: GuardArgs,
+}
+
+#[derive(Args)]
+pub struct GuardArgs {
+    /// Refuse the component unless it has this SHA-256
+    #[arg(long, value_name = "HEX", requires = "component", value_parser = spelling::sha256)]
+    #[arg(help_heading = "Sandbox")]
+    pub sha256: Option<String>,
+    /// The most threads to use [default: one per core]
+    #[arg(long, value_name = "N", help_heading = "Sandbox")]
+    pub threads: Option<usize>,
+    /// The most memory for each thread's instance of the component, such as 256MiB
+    #[arg(long, value_name = "SIZE", value_parser = spelling::size, help_heading = "Sandbox")]
+    pub max_memory: Option<u64>,
+    /// The most time that the component may run, per 64 MiB of array; 0 is no limit
+    #[arg(long, value_name = "SECONDS", value_parser = spelling::duration)]
+    #[arg(allow_negative_numbers = true, help_heading = "Sandbox")]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Codec {
+    Linquant,
+    #[value(alias = "linear-quantize.rs")]
+    LinearQuantize,
+    Bytes,
+    Packbits,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Npy,
+    Raw,
+}
+
+impl RawArgs {
+    /// Whether those of `--dtype` and `--shape` that were given describe this type.
+    pub fn agrees_with(&self, array_type: &ArrayType) -> bool {
+        self.dtype.is_none_or(|dtype| Some(dtype) == array_type.element().dtype())
+            && self.shape.as_ref().is_none_or(|shape| shape.0 == array_type.shape())
+    }
+}
+
+impl SandboxArgs {
+    pub fn load(&self) -> Result<Sandbox> {
+        self.guard.load(self.component.as_ref())
+    }
+}
+
+impl GuardArgs {
+    /// Loads a component, or the built-in one, under these limits.
+    pub fn load(&self, component: Option<&PathBuf>) -> Result<Sandbox> {
+        let mut limits = Limits::default();
+        if let Some(bytes) = self.max_memory {
+            limits = limits.with_memory(bytes);
+        }
+        if let Some(timeout) = self.timeout {
+            limits = limits.with_timeout(Some(timeout).filter(|timeout| !timeout.is_zero()));
+        }
+        let mut loader = Sandbox::loader().with_limits(limits);
+        if let Some(sha256) = &self.sha256 {
+            loader = loader.with_sha256(sha256);
+        }
+        let sandbox = match component {
+            Some(path) => loader.load_file(path),
+            None => loader.load_builtin(),
+        };
+        let sandbox = sandbox.map_err(explain_plainly);
+        Ok(sandbox?.with_threads(self.threads.unwrap_or(0)))
+    }
+}

@@ -1,0 +1,157 @@
+//! An array in a `.npy` or raw file.
+
+use std::io::{Seek, SeekFrom, Write};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::args::RawArgs;
+use super::failure::{explain, usage};
+use super::input::Input;
+use super::npy::{self, Header};
+use crate::{ArrayType, Config, Dtype, Endian, RawLayout, Sandbox};
+
+/// How files that are often mistaken for `.npy` begin, what they are, and how to get an array out.
+const OTHER_FORMATS: [(&[&[u8]], &str, &str); 5] = [
+    (
+        &[b"PK\x03\x04", b"PK\x05\x06"],
+        "an .npz or other zip archive",
+        "unzip it and use a .npy file from it",
+    ),
+    (
+        &[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"],
+        "a Python pickle",
+        "save the array with numpy.save",
+    ),
+    (
+        &[b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05"],
+        "a NetCDF or HDF5 file",
+        "save one variable with numpy.save",
+    ),
+    (&[b"GRIB"], "a GRIB file", "save one field with numpy.save"),
+    (&[b"\x1f\x8b"], "a gzip file", "decompress it, or pipe it through zcat"),
+];
+
+/// An input whose header, if it has one, has been read.
+pub struct ArrayFile {
+    pub input: Input,
+    pub dtype: Dtype,
+    pub array_type: ArrayType,
+    pub endian: Endian,
+    layout: RawLayout,
+    data_start: u64,
+}
+
+/// Whether the input is a `.npy` file, whatever its name.
+pub fn is_npy(input: &Input) -> bool {
+    input.head().starts_with(npy::MAGIC)
+}
+
+/// Says what the input is, if it is in a well-known format that no command reads.
+pub fn refuse_other_formats(input: &Input) -> Result<()> {
+    let matches = |magics: &[&[u8]]| magics.iter().any(|magic| input.head().starts_with(magic));
+    match OTHER_FORMATS.iter().find(|(magics, ..)| matches(magics)) {
+        Some((_, format, cure)) => bail!("{} is {format}; {cure}", input.name()),
+        None => Ok(()),
+    }
+}
+
+impl ArrayFile {
+    /// Opens a `.npy` file, or a raw one that `raw` describes.
+    pub fn open(mut input: Input, raw: &RawArgs) -> Result<Self> {
+        let name = input.name().to_owned();
+        let is_npy = is_npy(&input);
+        let header = match (raw.dtype, &raw.shape) {
+            _ if is_npy => Header::read(&mut input).with_context(|| name.clone())?,
+            (Some(dtype), Some(shape)) => {
+                let endian = raw.endian.unwrap_or(Endian::Little);
+                Header { dtype, shape: shape.0.clone(), endian, fortran_order: false }
+            }
+            (Some(_), None) => return Err(usage!("a raw file needs --shape as well as --dtype")),
+            (None, Some(_)) => return Err(usage!("a raw file needs --dtype as well as --shape")),
+            (None, None) => {
+                refuse_other_formats(&input)?;
+                if npy::MAGIC.starts_with(input.head()) {
+                    bail!("{name} is empty or cut short; copy or save it again");
+                }
+                bail!(
+                    "{name} is not a .npy file; save the array with numpy.save, or describe raw bytes with --dtype and --shape"
+                );
+            }
+        };
+        let array_type =
+            ArrayType::new(header.dtype, &header.shape).map_err(|error| match is_npy {
+                true => anyhow!("{name}: {error}"),
+                false => usage!("--shape: {error}"),
+            })?;
+        if !raw.agrees_with(&array_type) {
+            return Err(usage!(
+                "{name} holds {array_type}, not what --dtype and --shape say; a .npy file needs neither"
+            ));
+        }
+        let layout = RawLayout::new(array_type.clone())
+            .with_endian(header.endian)
+            .with_fortran_order(header.fortran_order);
+        let data_start = input.position();
+        let file = Self {
+            input,
+            dtype: header.dtype,
+            array_type,
+            endian: header.endian,
+            layout,
+            data_start,
+        };
+        if let Some(length) = file.input.length() {
+            file.check_length(length)?;
+        }
+        Ok(file)
+    }
+
+    /// Encodes the array. A pipe allows this once.
+    pub fn encode(
+        &mut self,
+        sandbox: &Sandbox,
+        config: &Config,
+        output: impl Write,
+    ) -> Result<u64> {
+        if self.input.length().is_some() {
+            self.input.seek(SeekFrom::Start(self.data_start))?;
+        }
+        sandbox.encode_stream(config, self.input.source(), &self.layout, output).or_else(|error| {
+            if let Some(length) =
+                self.input.known_length(self.data_start + self.array_type.byte_len())
+            {
+                self.check_length(length)?;
+            }
+            Err(explain(self.input.name(), error))
+        })
+    }
+
+    /// Writes the elements, little-endian and in C order.
+    pub fn write_elements(&mut self, output: impl Write) -> Result<u64> {
+        let sandbox = Sandbox::new()?.with_threads(1);
+        self.encode(&sandbox, &Config::bytes(Some(Endian::Little)), output)
+    }
+
+    fn check_length(&self, file_length: u64) -> Result<()> {
+        let (name, array_type) = (self.input.name(), &self.array_type);
+        let (found, needed) = (file_length.saturating_sub(self.data_start), array_type.byte_len());
+        // A pipe is not read to its end only to count its bytes.
+        let amount = match self.input.length() {
+            None if found > needed => "more".to_owned(),
+            _ => found.to_string(),
+        };
+        let sizes = format!("{array_type} takes {needed} bytes, and it has {amount}");
+        if found == needed {
+            Ok(())
+        } else if !is_npy(&self.input) {
+            refuse_other_formats(&self.input)?;
+            bail!(
+                "{name} does not fit --dtype and --shape: {sizes}; correct them, or check the file"
+            )
+        } else if found < needed {
+            bail!("{name} is cut short: {sizes} after its header; copy or save it again")
+        } else {
+            bail!("{name} is too long: {sizes} after its header; save one array to each file")
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! An array in any kind of file.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::cli::args::CompareArgs;
+use crate::cli::array_file::{self, ArrayFile};
+use crate::cli::config::{self, Settings};
+use crate::cli::input::Input;
+use crate::cli::stream_file::{StreamFile, decoded_dtype};
+use crate::{ArrayType, Hints, Sandbox, Source};
+
+/// A file that can seek, and so can be read more than once.
+pub enum Operand {
+    Plain(ArrayFile),
+    Encoded { stream: StreamFile, array_type: ArrayType, fill_value: Value },
+}
+
+impl Operand {
+    /// Tells the kind of file from its content. A bare stream looks like a raw array, so with both
+    /// `--codec` and `--dtype`, A is taken to be raw and B to be encoded.
+    pub fn open(
+        input: Input,
+        is_b: bool,
+        args: &CompareArgs,
+        settings: &Settings,
+        sandbox: &Sandbox,
+    ) -> Result<Self> {
+        let input = input.into_seekable()?;
+        let is_bare = !settings.is_linquant(args.sandbox.component.is_none());
+        let is_plain = array_file::is_npy(&input)
+            || args.raw.dtype.is_some()
+                && !(is_b && is_bare)
+                && sandbox.decoder(Source::pipe(input.head()), &Hints::new()).is_err();
+        if is_plain {
+            return Ok(Self::Plain(ArrayFile::open(input, &args.raw)?));
+        }
+        let mut stream = StreamFile::new(input, settings, &args.raw, &args.sandbox)?;
+        let info = stream.decoder(sandbox)?.info().clone();
+        let array_type = info.array_type().clone();
+        decoded_dtype(stream.input.name(), &array_type, &args.raw)?;
+        let fill_value = config::to_value(info.config()).get("fill_value").cloned();
+        let fill_value = fill_value.unwrap_or_default();
+        Ok(Self::Encoded { stream, array_type, fill_value })
+    }
+
+    pub fn input(&self) -> &Input {
+        match self {
+            Self::Plain(file) => &file.input,
+            Self::Encoded { stream, .. } => &stream.input,
+        }
+    }
+
+    pub fn array_type(&self) -> &ArrayType {
+        match self {
+            Self::Plain(file) => &file.array_type,
+            Self::Encoded { array_type, .. } => array_type,
+        }
+    }
+
+    /// The `fill_value` that it was encoded with, or null.
+    pub fn fill_value(&self) -> &Value {
+        match self {
+            Self::Plain(_) => &Value::Null,
+            Self::Encoded { fill_value, .. } => fill_value,
+        }
+    }
+
+    /// Writes the elements, little-endian and in C order.
+    pub fn write_elements(&mut self, sandbox: &Sandbox, output: impl Write) -> Result<u64> {
+        match self {
+            Self::Plain(file) => file.write_elements(output),
+            Self::Encoded { stream, .. } => stream.write_elements(sandbox, output),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Measures the differences between two arrays, an element at a time.
+
+use half::{bf16, f16};
+use serde_json::{Value, json};
+
+use crate::Dtype;
+use crate::cli::fill::Bits;
+use crate::cli::report::{number_json, rounded};
+
+/// One component of an element of each array. `None` is a missing value.
+pub struct Pair {
+    pub a: Option<f64>,
+    pub b: Option<f64>,
+    pub difference: Option<f64>,
+    pub mismatched: bool,
+}
+
+/// The totals so far. The parts of a complex element count as two values.
+pub struct Statistics {
+    dtype: Dtype,
+    fills: Vec<Bits>,
+    /// Whether every bit was the same.
+    pub identical: bool,
+    /// Values that are missing in A, and missing in the same way in B.
+    pub missing: u64,
+    /// Values that are missing in one array, and something else in the other.
+    pub mismatched: u64,
+    compared: u64,
+    max_error: f64,
+    /// The same for integers, which a float would round from 2^53 up.
+    max_integer_error: u128,
+    /// The sum of the squares of error / `max_error`, which can neither overflow nor vanish.
+    scaled_squares: f64,
+    floats: (f64, f64),
+    integers: (i128, i128),
+}
+
+impl Statistics {
+    /// NaN, the infinities and the `fills` are missing values.
+    pub fn new(dtype: Dtype, fills: Vec<Bits>) -> Self {
+        Self {
+            dtype,
+            fills,
+            identical: true,
+            missing: 0,
+            mismatched: 0,
+            compared: 0,
+            max_error: 0.0,
+            max_integer_error: 0,
+            scaled_squares: 0.0,
+            floats: (f64::INFINITY, f64::NEG_INFINITY),
+            integers: (i128::MAX, i128::MIN),
+        }
+    }
+
+    /// Takes `count` little-endian elements of each array, and shows `watch` each real part.
+    pub fn add(&mut self, a: &[u8], b: &[u8], count: usize, watch: impl FnMut(&Pair)) {
+        self.identical &= a == b;
+        let both =
+            |read: fn(&[u8], usize) -> Bits| (0..count).map(move |at| (read(a, at), read(b, at)));
+        match (self.dtype.bits() / self.dtype.components(), self.dtype.components()) {
+            (1, _) => self.add_all(both(read_bit), watch),
+            (8, _) => self.add_all(both(read::<1, 1>), watch),
+            (16, _) => self.add_all(both(read::<2, 1>), watch),
+            (32, 1) => self.add_all(both(read::<4, 1>), watch),
+            (32, _) => self.add_all(both(read::<4, 2>), watch),
+            (_, 1) => self.add_all(both(read::<8, 1>), watch),
+            (_, _) => self.add_all(both(read::<8, 2>), watch),
+        }
+    }
+
+    fn add_all(&mut self, pairs: impl Iterator<Item = (Bits, Bits)>, mut watch: impl FnMut(&Pair)) {
+        for (a, b) in pairs {
+            // A small value may decode as zero, and is then no less present for a fill of zero.
+            let a_is_fill = self.fills.contains(&a);
+            let b_is_fill = self.fills.contains(&b) && (a_is_fill || b != [0, 0]);
+            watch(&self.add_part(a[0], b[0], a_is_fill, b_is_fill));
+            if self.dtype.components() == 2 {
+                self.add_part(a[1], b[1], a_is_fill, b_is_fill);
+            }
+        }
+    }
+
+    #[inline]
+    fn add_part(&mut self, a_bits: u64, b_bits: u64, a_is_fill: bool, b_is_fill: bool) -> Pair {
+        let (a, b, difference) = match (self.float(a_bits), self.float(b_bits)) {
+            (Some(a), Some(b)) => (a, b, b - a),
+            _ => {
+                let (a, b) = (self.integer(a_bits), self.integer(b_bits));
+                if !a_is_fill {
+                    self.integers = (self.integers.0.min(a), self.integers.1.max(a));
+                }
+                if !a_is_fill && !b_is_fill {
+                    self.max_integer_error = self.max_integer_error.max(a.abs_diff(b));
+                }
+                (a as f64, b as f64, (b - a) as f64)
+            }
+        };
+        let mut pair = Pair {
+            a: (a.is_finite() && !a_is_fill).then_some(a),
+            b: (b.is_finite() && !b_is_fill).then_some(b),
+            difference: None,
+            mismatched: false,
+        };
+        if pair.a.is_some() {
+            self.floats = (self.floats.0.min(a), self.floats.1.max(a));
+        }
+        if pair.a.is_some() && pair.b.is_some() {
+            self.add_error(difference.abs());
+            pair.difference = Some(difference);
+        } else if a_is_fill == b_is_fill && a_bits == b_bits || a.is_nan() && b.is_nan() {
+            self.missing += 1;
+        } else {
+            self.mismatched += 1;
+            pair.mismatched = true;
+        }
+        pair
+    }
+
+    fn add_error(&mut self, error: f64) {
+        self.compared += 1;
+        if error > self.max_error {
+            let shrink = self.max_error / error;
+            self.scaled_squares = self.scaled_squares * shrink * shrink + 1.0;
+            self.max_error = error;
+        } else if error > 0.0 && error.is_finite() {
+            let scaled = error / self.max_error;
+            self.scaled_squares += scaled * scaled;
+        }
+    }
+
+    fn float(&self, bits: u64) -> Option<f64> {
+        match self.dtype {
+            Dtype::Float16 => Some(f16::from_bits(bits as u16).to_f64()),
+            Dtype::Bfloat16 => Some(bf16::from_bits(bits as u16).to_f64()),
+            Dtype::Float32 | Dtype::Complex64 => Some(f32::from_bits(bits as u32).into()),
+            Dtype::Float64 | Dtype::Complex128 => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    fn integer(&self, bits: u64) -> i128 {
+        let spare = 64 - self.dtype.bits();
+        if self.dtype.is_signed() { ((bits << spare) as i64 >> spare).into() } else { bits.into() }
+    }
+
+    pub fn is_integer(&self) -> bool {
+        self.float(0).is_none()
+    }
+
+    /// Half of A's range, since the whole may overflow; 0 if A has no values.
+    pub fn half_range(&self) -> f64 {
+        if self.is_integer() {
+            self.integers.1.saturating_sub(self.integers.0).max(0) as f64 / 2.0
+        } else {
+            (self.floats.1 / 2.0 - self.floats.0 / 2.0).max(0.0)
+        }
+    }
+
+    pub fn rmse(&self) -> f64 {
+        self.max_error * (self.scaled_squares / self.compared.max(1) as f64).sqrt()
+    }
+
+    /// Decibels, with A's range as the peak. There is none without an error or without a range.
+    pub fn psnr(&self) -> Option<f64> {
+        let decibels = 20.0 * (self.half_range().log10() + 2f64.log10() - self.rmse().log10());
+        decibels.is_finite().then_some(decibels)
+    }
+
+    /// The largest error, the RMSE and the PSNR, for people.
+    pub fn texts(&self) -> [String; 3] {
+        let max_error = match self.is_integer() {
+            true => self.max_integer_error.to_string(),
+            false => rounded(self.max_error, 6),
+        };
+        let psnr = self.psnr().map_or("-".to_owned(), |decibels| format!("{decibels:.1} dB"));
+        [max_error, rounded(self.rmse(), 4), psnr]
+    }
+
+    pub fn json(&self) -> Value {
+        let max_error = match self.is_integer() {
+            true => json!(self.max_integer_error as u64),
+            false => number_json(self.max_error),
+        };
+        json!({ "max_error": max_error, "rmse": number_json(self.rmse()), "psnr": self.psnr() })
+    }
+}
+
+fn read<const WIDTH: usize, const PARTS: usize>(bytes: &[u8], at: usize) -> Bits {
+    let mut parts = [[0; 8]; 2];
+    for (part, word) in parts.iter_mut().enumerate().take(PARTS) {
+        word[..WIDTH].copy_from_slice(&bytes[(at * PARTS + part) * WIDTH..][..WIDTH]);
+    }
+    parts.map(u64::from_le_bytes)
+}
+
+fn read_bit(bytes: &[u8], at: usize) -> Bits {
+    [u64::from(bytes[at / 8] >> (7 - at % 8) & 1), 0]
+}

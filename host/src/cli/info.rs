@@ -1,0 +1,35 @@
+//! `linquant info`.
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+
+use super::args::InfoArgs;
+use super::config::{self, Settings};
+use super::failure::explain;
+use super::progress::Progress;
+use super::report::{self, Report, Sizes, array_json};
+use super::stream_file::{StreamFile, decoded_dtype};
+
+pub fn run(args: &InfoArgs) -> Result<Report> {
+    let mut stream = StreamFile::from_args(args, &Settings::new(&args.codec, &args.raw)?)?;
+    let name = stream.input.name().to_owned();
+    let sandbox = Progress::new("checking").follow(args.sandbox.load()?);
+    let info = stream.decoder(&sandbox)?.check().map_err(|error| explain(&name, error))?;
+
+    let array_type = info.array_type();
+    let dtype = decoded_dtype(&name, array_type, &args.raw)?;
+    let sizes = Sizes { array_type, bytes: stream.input.size() };
+    let details: Map<String, Value> = serde_json::from_str(info.details()).unwrap_or_default();
+    let labels: Vec<_> = details.keys().map(|key| key.replace('_', " ")).collect();
+    let facts = [
+        ("dtype", dtype.to_string()),
+        ("shape", format!("{:?}", array_type.shape())),
+        ("config", info.config().as_json().to_owned()),
+        ("size", sizes.text()),
+    ];
+    let further = labels.iter().map(String::as_str).zip(details.values().map(Value::to_string));
+    let verdict = [("integrity", "decoded in full without error".to_owned())];
+    let text = report::facts(facts.into_iter().chain(further).chain(verdict));
+    let json = json!({ "config": config::to_value(info.config()), "details": details });
+    Ok(Report::new(text, array_json(array_type, [sizes.json(), json])))
+}

@@ -1,0 +1,78 @@
+//! The `linquant` command. It moves bytes between files and the library, and knows no codec's format.
+
+mod args;
+mod array_file;
+mod compare;
+mod config;
+mod decode;
+mod demo;
+mod draft;
+mod encode;
+mod failure;
+mod fill;
+mod info;
+mod input;
+mod npy;
+mod output;
+mod progress;
+mod region;
+mod report;
+mod sample;
+mod spelling;
+mod stream_file;
+mod tune;
+mod verify;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::Parser;
+
+use self::args::{Cli, Command, OutputArgs};
+use self::output::Output;
+use self::report::Report;
+
+/// Runs the command with these arguments, the first of which is the program's name, and returns
+/// its exit code.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(error) => {
+            // There is nowhere left to report a failure to print.
+            let _ = error.print();
+            return if error.use_stderr() { failure::BAD_USAGE } else { 0 };
+        }
+    };
+    match execute(cli.command).and_then(|report| report.deliver(cli.json)) {
+        Ok(()) => 0,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {}", report::printable(&format!("{error:#}")));
+            failure::exit_code(&error)
+        }
+    }
+}
+
+fn execute(command: Command) -> Result<Report> {
+    match command {
+        Command::Encode(args) => encode::run(&args),
+        Command::Decode(args) => decode::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Tune(args) => tune::run(&args),
+        Command::Component(args) => write_component(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Sample(args) => sample::run(&args),
+        Command::Demo(args) => demo::run(&args),
+    }
+}
+
+fn write_component(args: &OutputArgs) -> Result<Report> {
+    let mut output = Output::create(&args.output, args.force, &[])?;
+    output.write_all(crate::COMPONENT)?;
+    let sha256 = verify::sha256_hex(crate::COMPONENT);
+    Report::commit(output, |name, bytes| {
+        let text = format!("{name}: {}, SHA-256 {sha256}", report::size(bytes));
+        (text, serde_json::json!({ "bytes": bytes, "sha256": sha256 }))
+    })
+}

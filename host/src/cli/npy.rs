@@ -1,0 +1,160 @@
+//! The header of NumPy's `.npy` format, versions 1 to 3.
+
+use std::io::Read;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use py_literal::Value;
+
+use crate::{Dtype, Endian};
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// The most that version 1 can hold. Only record dtypes need more.
+const MAX_HEADER_LEN: u32 = 65535;
+/// The parser backtracks, so its time doubles with each level of nesting.
+const MAX_BRACKETS: usize = 6;
+const ALIGNMENT: usize = 64;
+
+const CODES: [(Dtype, &str); 14] = [
+    (Dtype::Bool, "b1"),
+    (Dtype::Int8, "i1"),
+    (Dtype::Int16, "i2"),
+    (Dtype::Int32, "i4"),
+    (Dtype::Int64, "i8"),
+    (Dtype::Uint8, "u1"),
+    (Dtype::Uint16, "u2"),
+    (Dtype::Uint32, "u4"),
+    (Dtype::Uint64, "u8"),
+    (Dtype::Float16, "f2"),
+    (Dtype::Float32, "f4"),
+    (Dtype::Float64, "f8"),
+    (Dtype::Complex64, "c8"),
+    (Dtype::Complex128, "c16"),
+];
+
+const RECORDS: &str = "it holds records with named fields; save each field by itself, as in numpy.save(name, array['field'])";
+const DAMAGED: &str = "its .npy header is damaged; save it again with numpy.save";
+
+/// How the elements after a header are laid out.
+pub struct Header {
+    pub dtype: Dtype,
+    pub shape: Vec<u64>,
+    pub endian: Endian,
+    pub fortran_order: bool,
+}
+
+/// The dtype with this NumPy type code, such as `f4`.
+pub fn dtype(code: &str) -> Option<Dtype> {
+    CODES.iter().find(|(_, known)| *known == code).map(|(dtype, _)| *dtype)
+}
+
+impl Header {
+    /// Reads everything before the first element of a file that starts with [`MAGIC`].
+    pub fn read(mut input: impl Read) -> Result<Self> {
+        let mut take = |count: u32| {
+            let mut bytes = Vec::new();
+            input.by_ref().take(count.into()).read_to_end(&mut bytes)?;
+            ensure!(
+                bytes.len() as u64 == u64::from(count),
+                "it is cut short within its .npy header; copy or save it again"
+            );
+            Ok(bytes)
+        };
+        let length = match take(8)?[MAGIC.len()..] {
+            [1, 0] => take(2)?,
+            [2 | 3, 0] => take(4)?,
+            ref version => bail!(
+                "it is in .npy version {}.{}, and 1.0 to 3.0 are known; save it again with numpy.save",
+                version[0],
+                version[1]
+            ),
+        };
+        let length = length.iter().rev().fold(0, |length, &byte| length << 8 | u32::from(byte));
+        ensure!(
+            length <= MAX_HEADER_LEN,
+            "its .npy header claims {length} bytes, and the most is {MAX_HEADER_LEN}; save a plain numeric array"
+        );
+        Self::parse(&String::from_utf8_lossy(&take(length)?))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let text = text.replace(['\r', '\n'], " ");
+        if text.matches(['(', '[', '{']).count() > MAX_BRACKETS {
+            bail!(if text.contains("[(") { RECORDS } else { DAMAGED });
+        }
+        // Python 2 wrote lengths as `3L`.
+        let text = text.replace("L,", ",").replace("L)", ")");
+        let literal: Value = text.trim().parse().map_err(|_| anyhow!(DAMAGED))?;
+        let entries = literal.as_dict().filter(|entries| entries.len() == 3).context(DAMAGED)?;
+        let entry = |key: &str| {
+            let found =
+                entries.iter().find(|(name, _)| name.as_string().is_some_and(|it| it == key));
+            found.map(|(_, value)| value).context(DAMAGED)
+        };
+        let (dtype, endian) = match entry("descr")? {
+            Value::String(descr) => parse_descr(descr)?,
+            Value::List(_) => bail!(RECORDS),
+            _ => bail!(DAMAGED),
+        };
+        let lengths = entry("shape")?.as_tuple().context(DAMAGED)?.iter();
+        let shape = lengths.map(|length| u64::try_from(length.as_integer()?).ok());
+        Ok(Self {
+            dtype,
+            shape: shape.collect::<Option<_>>().context(DAMAGED)?,
+            endian,
+            fortran_order: entry("fortran_order")?.as_boolean().context(DAMAGED)?,
+        })
+    }
+}
+
+fn parse_descr(descr: &str) -> Result<(Dtype, Endian)> {
+    let endian = match descr.chars().next() {
+        Some('<') => Endian::Little,
+        Some('>') => Endian::Big,
+        _ => Endian::NATIVE,
+    };
+    let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
+    if let Some(dtype) = dtype(code).or_else(|| code.parse().ok().filter(|it| has_code(*it))) {
+        return Ok((dtype, endian));
+    }
+    let (content, cure) = match code.chars().next() {
+        Some('O') => ("pickled Python objects", "save array.astype('float64') instead"),
+        Some('M' | 'm') => ("dates or durations", "save array.view('int64') instead"),
+        Some('S' | 'U') => ("text", "convert it to numbers first"),
+        Some('V') => (
+            "elements that NumPy has no name for",
+            "for bfloat16, write array.tofile(name) and pass --dtype bfloat16 and --shape",
+        ),
+        Some('f') => ("extended-precision floats", "save array.astype('float64') instead"),
+        Some('c') => ("extended-precision numbers", "save array.astype('complex128') instead"),
+        _ => ("an unknown dtype", "save it as bool, an integer, a float or a complex type"),
+    };
+    bail!("it holds {content} (dtype {descr}); {cure}")
+}
+
+fn has_code(dtype: Dtype) -> bool {
+    CODES.iter().any(|(known, _)| *known == dtype)
+}
+
+/// The header of a C-ordered array, or `None` if NumPy lacks the dtype.
+pub fn header_bytes(dtype: Dtype, shape: &[u64], endian: Endian) -> Option<Vec<u8>> {
+    let (_, code) = CODES.iter().find(|(known, _)| *known == dtype)?;
+    let order = match endian {
+        _ if dtype.swap_unit() == 1 => '|',
+        Endian::Big => '>',
+        Endian::Little => '<',
+    };
+    let lengths: Vec<_> = shape.iter().map(u64::to_string).collect();
+    let tuple = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
+    let text =
+        format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({tuple}), }}");
+
+    let mut bytes = [MAGIC, &[1, 0]].concat();
+    let start = bytes.len() + size_of::<u16>();
+    let end = (start + text.len() + 1).next_multiple_of(ALIGNMENT);
+    bytes.extend(u16::try_from(end - start).ok()?.to_le_bytes());
+    bytes.extend(text.bytes());
+    bytes.resize(end - 1, b' ');
+    bytes.push(b'\n');
+    Some(bytes)
+}
