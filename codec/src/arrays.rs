@@ -9,7 +9,7 @@ use crate::codecs::{Codec, Config};
 use crate::error::{Result, ensure, error, reserve};
 use crate::protocol::StreamInfo;
 use crate::region::{self, Region, copy_run};
-use crate::tiles::{Decoder, Encoder, Hints, Place, Plan, Step};
+use crate::tiles::{Decoder, Encoder, Hints, Outline, Place, Plan, Step};
 
 /// An array with its values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +37,22 @@ pub fn max_encoded_size(config: &str, array_type: &ArrayType) -> Result<u64> {
 
 /// Encodes the elements in `data`, which are little-endian and in C order.
 pub fn encode(config: &str, array_type: &ArrayType, data: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = Encoder::open(config, array_type.clone())?;
+    let encoder = open_encoder(config, array_type, data)?;
+    let Outline { tiles, max_encoded_size, .. } = encoder.outline();
+    let mut stream = Vec::new();
+    write_tiles(encoder, array_type, data, &mut |part| {
+        // Tiles are much alike, so one of them tells roughly what the rest will take.
+        let (held, length) = (stream.len() as u64, part.len() as u64);
+        let expected = length.saturating_mul(tiles).saturating_add(held).max(2 * held);
+        make_room(&mut stream, length, expected.min(max_encoded_size))?;
+        stream.extend_from_slice(part);
+        Ok(())
+    })?;
+    Ok(stream)
+}
+
+pub(crate) fn open_encoder(config: &str, array_type: &ArrayType, data: &[u8]) -> Result<Encoder> {
+    let encoder = Encoder::open(config, array_type.clone())?;
     let needed = array_type.byte_len();
     ensure!(
         data.len() as u64 == needed,
@@ -45,6 +60,16 @@ pub fn encode(config: &str, array_type: &ArrayType, data: &[u8]) -> Result<Vec<u
         "a {array_type} takes {needed} bytes, but {} were given",
         data.len()
     );
+    Ok(encoder)
+}
+
+/// Passes each part of the stream to `write`, in order.
+pub(crate) fn write_tiles(
+    mut encoder: Encoder,
+    array_type: &ArrayType,
+    data: &[u8],
+    write: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
     let outline = encoder.outline();
     for _ in 0..outline.scans {
         let plan = Plan::parse(&encoder.plan())?;
@@ -53,24 +78,20 @@ pub fn encode(config: &str, array_type: &ArrayType, data: &[u8]) -> Result<Vec<u
             encoder.absorb(&plan.scan(index, &tile)?)?;
         }
     }
-    let mut stream = encoder.start()?;
+    write(&encoder.start()?)?;
     let plan = Plan::parse(&encoder.plan())?;
     for index in 0..outline.tiles {
         let tile = gather(array_type, data, encoder.place(index)?);
         let output = plan.encode(index, tile.into_owned())?;
         encoder.absorb(&output.note)?;
-        make_room(&mut stream, output.bytes.len() as u64, outline.max_encoded_size)?;
-        stream.extend_from_slice(&output.bytes);
+        write(&output.bytes)?;
     }
-    let end = encoder.finish()?;
-    make_room(&mut stream, end.len() as u64, 0)?;
-    stream.extend_from_slice(&end);
-    Ok(stream)
+    write(&encoder.finish()?)
 }
 
 /// Decodes a stream, or only a `region` of it.
 pub fn decode(encoded: &[u8], hints: Hints, region: Option<Vec<Span>>) -> Result<Array> {
-    let (mut decoder, info) = open(encoded, hints)?;
+    let (mut decoder, info) = open_decoder(encoded, hints)?;
     let mut array_type = info.array_type;
     if let Some(region) = region {
         decoder.select(region.clone())?;
@@ -83,7 +104,7 @@ pub fn decode(encoded: &[u8], hints: Hints, region: Option<Vec<Span>>) -> Result
 
 /// Describes a stream, after checking all of it.
 pub fn inspect(encoded: &[u8], hints: Hints) -> Result<StreamInfo> {
-    let (decoder, info) = open(encoded, hints)?;
+    let (decoder, info) = open_decoder(encoded, hints)?;
     read_tiles(decoder, encoded, &mut |_, _| Ok(()))?;
     Ok(info)
 }
@@ -93,7 +114,7 @@ fn part(encoded: &[u8], span: Span) -> Vec<u8> {
     encoded[span.start as usize..span.end as usize].to_vec()
 }
 
-fn open(encoded: &[u8], hints: Hints) -> Result<(Decoder, StreamInfo)> {
+pub(crate) fn open_decoder(encoded: &[u8], hints: Hints) -> Result<(Decoder, StreamInfo)> {
     let mut decoder = Decoder::open(hints, Some(encoded.len() as u64))?;
     loop {
         match decoder.next()? {
@@ -104,7 +125,8 @@ fn open(encoded: &[u8], hints: Hints) -> Result<(Decoder, StreamInfo)> {
     }
 }
 
-fn read_tiles(
+/// Passes each decoded tile to `deliver`, in order.
+pub(crate) fn read_tiles(
     mut decoder: Decoder,
     encoded: &[u8],
     deliver: &mut dyn FnMut(Place, Vec<u8>) -> Result<()>,
@@ -139,6 +161,7 @@ fn gather<'a>(array_type: &ArrayType, data: &'a [u8], place: Place) -> Cow<'a, [
 
 /// Puts a tile in its place. `data` grows as tiles prove good, never on a header's word alone.
 fn scatter(array_type: &ArrayType, data: &mut Vec<u8>, place: Place, tile: Vec<u8>) -> Result<()> {
+    const GROWTH: u64 = 64;
     let (element, total) = (array_type.element(), array_type.byte_len());
     if data.is_empty() && place == Place::Run(0..array_type.count()) {
         *data = tile;
@@ -149,7 +172,7 @@ fn scatter(array_type: &ArrayType, data: &mut Vec<u8>, place: Place, tile: Vec<u
         let (held, end) = (data.len() as u64, element.byte_len(run.end));
         let source = from..from + (run.end - run.start);
         from = source.end;
-        make_room(data, end.saturating_sub(held), total)?;
+        make_room(data, end.saturating_sub(held), end.saturating_mul(GROWTH).min(total))?;
         if element.bits() > 1 && element.byte_len(run.start) == held {
             let offset = |position| element.byte_len(position) as usize;
             data.extend_from_slice(&tile[offset(source.start)..offset(source.end)]);
@@ -168,15 +191,13 @@ fn scatter(array_type: &ArrayType, data: &mut Vec<u8>, place: Place, tile: Vec<u
     }
 }
 
-/// Grows a buffer in few steps towards `expected` bytes, and by less when memory is short.
+/// Grows a full buffer to `expected` bytes, or by less when memory is short.
 fn make_room(buffer: &mut Vec<u8>, additional: u64, expected: u64) -> Result<()> {
-    const GROWTH: u64 = 8;
     let held = buffer.len() as u64;
     if additional <= buffer.capacity() as u64 - held {
         return Ok(());
     }
-    let generous = (held + additional).saturating_mul(GROWTH).min(expected).saturating_sub(held);
-    for step in [generous, held / 4, 0] {
+    for step in [expected.saturating_sub(held), held / 4, 0] {
         if usize::try_from(step.max(additional)).is_ok_and(|n| buffer.try_reserve_exact(n).is_ok())
         {
             return Ok(());

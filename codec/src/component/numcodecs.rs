@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec, vec::Vec};
 
-use bytemuck::{Pod, cast_slice};
+use bytemuck::{Pod, cast_slice_mut};
 
 use super::Component;
 use super::bindings::exports::numcodecs::abc::codec::{
@@ -12,6 +12,7 @@ use crate::array::{ArrayType, Element};
 use crate::dtype::Dtype;
 use crate::error::{Error, Result, ensure, error};
 use crate::linear_quantize::{Config, ID, SCHEMA};
+use crate::protocol::StreamInfo;
 use crate::tiles::Hints;
 use crate::{arrays, settings};
 
@@ -45,18 +46,20 @@ impl wit::GuestCodec for Config {
         }
     }
 
-    fn encode(&self, array: AnyArray) -> WitResult<AnyArray> {
-        let (dtype, data) = bytes_of(&array.data);
-        let stream = arrays::encode(&self.to_json(), &array_type(dtype, &array.shape)?, data)?;
-        drop(array);
-        let word_bytes = self.scale.word_bytes();
-        let data = match word_bytes {
-            1 => AnyArrayData::U8(typed(&stream)?),
-            2 => AnyArrayData::U16(typed(&stream)?),
-            4 => AnyArrayData::U32(typed(&stream)?),
-            _ => AnyArrayData::U64(typed(&stream)?),
+    fn encode(&self, mut array: AnyArray) -> WitResult<AnyArray> {
+        let (dtype, data) = bytes_of(&mut array.data);
+        let array_type = array_type(dtype, &array.shape)?;
+        let encoder = arrays::open_encoder(&self.to_json(), &array_type, data)?;
+        // This format always takes its largest size.
+        let (length, word_bytes) = (encoder.outline().max_encoded_size, self.scale.word_bytes());
+        let mut stream = match word_bytes {
+            1 => AnyArrayData::U8(zeroed(length)?),
+            2 => AnyArrayData::U16(zeroed(length)?),
+            4 => AnyArrayData::U32(zeroed(length)?),
+            _ => AnyArrayData::U64(zeroed(length)?),
         };
-        Ok(AnyArray { data, shape: vec![(stream.len() / word_bytes) as u32] })
+        arrays::write_tiles(encoder, &array_type, data, &mut filler(&mut stream))?;
+        Ok(AnyArray { data: stream, shape: vec![length as u32 / word_bytes as u32] })
     }
 
     fn decode(&self, encoded: AnyArray) -> WitResult<AnyArray> {
@@ -73,35 +76,50 @@ impl wit::GuestCodec for Config {
 }
 
 /// The stream may come as words or, as Zarr hands it over, as plain bytes.
-fn decode(config: &Config, encoded: AnyArray, expected: Option<ArrayType>) -> Result<AnyArray> {
+fn decode(config: &Config, mut encoded: AnyArray, expected: Option<ArrayType>) -> Result<AnyArray> {
     let hints = Hints { config: Some(config.to_json()), expected };
-    let array = arrays::decode(bytes_of(&encoded.data).1, hints, None)?;
-    drop(encoded);
-    let shape = array.array_type.shape();
+    let stream = bytes_of(&mut encoded.data).1;
+    // Opening checks the header's shape against the stream's length.
+    let (decoder, StreamInfo { array_type, .. }) = arrays::open_decoder(stream, hints)?;
+    let shape = array_type.shape();
     ensure!(
         shape.iter().all(|&length| length <= u32::MAX.into()),
         LimitExceeded,
         "an axis of {shape:?} is too long for this interface"
     );
-    let data = match config.dtype {
-        Dtype::Float32 => AnyArrayData::F32(typed(&array.data)?),
-        _ => AnyArrayData::F64(typed(&array.data)?),
+    let mut data = match config.dtype {
+        Dtype::Float32 => AnyArrayData::F32(zeroed(array_type.byte_len())?),
+        _ => AnyArrayData::F64(zeroed(array_type.byte_len())?),
     };
+    {
+        let mut fill = filler(&mut data);
+        arrays::read_tiles(decoder, stream, &mut |_, run| fill(&run))?;
+    }
     Ok(AnyArray { data, shape: shape.iter().map(|&length| length as u32).collect() })
 }
 
-fn typed<T: Pod>(bytes: &[u8]) -> Result<Vec<T>> {
-    let mut values = bytemuck::try_zeroed_vec(bytes.len() / size_of::<T>())
-        .map_err(|()| error!(LimitExceeded, "there is no memory for {} bytes", bytes.len()))?;
-    bytemuck::cast_slice_mut(&mut values).copy_from_slice(bytes);
-    Ok(values)
+fn zeroed<T: Pod>(bytes: u64) -> Result<Vec<T>> {
+    usize::try_from(bytes)
+        .ok()
+        .and_then(|bytes| bytemuck::try_zeroed_vec(bytes / size_of::<T>()).ok())
+        .ok_or_else(|| error!(LimitExceeded, "there is no memory for {bytes} bytes"))
+}
+
+/// Fills an array's bytes part by part, from the start.
+fn filler(data: &mut AnyArrayData) -> impl FnMut(&[u8]) -> Result<()> {
+    let (bytes, mut filled) = (bytes_of(data).1, 0);
+    move |part| {
+        bytes[filled..][..part.len()].copy_from_slice(part);
+        filled += part.len();
+        Ok(())
+    }
 }
 
 macro_rules! dtypes {
     ($($case:ident: $dtype:ident),+) => {
-        fn bytes_of(data: &AnyArrayData) -> (AnyArrayDtype, &[u8]) {
+        fn bytes_of(data: &mut AnyArrayData) -> (AnyArrayDtype, &mut [u8]) {
             match data {
-                $(AnyArrayData::$case(values) => (AnyArrayDtype::$case, cast_slice(values)),)+
+                $(AnyArrayData::$case(values) => (AnyArrayDtype::$case, cast_slice_mut(values)),)+
             }
         }
 

@@ -19,9 +19,10 @@ impl Field {
         }
         let size = self.width as usize / 8;
         let mut packed = Vec::with_capacity((data.len() / size * self.kept as usize).div_ceil(8));
+        let data = data.as_slice();
         #[cfg(target_feature = "simd128")]
-        let data = &data[super::simd::pack(self, &data, &mut packed)..];
-        self.pack_each(&data[..], &mut packed);
+        let data = &data[super::simd::pack(self, data, &mut packed)..];
+        self.pack_each(data, &mut packed);
         packed
     }
 
@@ -32,9 +33,10 @@ impl Field {
         }
         let size = self.width as usize / 8;
         let mut data = Vec::with_capacity(count * size);
+        let packed = packed.as_slice();
         #[cfg(target_feature = "simd128")]
-        let packed = &packed[super::simd::unpack(self, &packed, &mut data)..];
-        self.unpack_each(&packed[..], count - data.len() / size, &mut data);
+        let packed = &packed[super::simd::unpack(self, packed, &mut data)..];
+        self.unpack_each(packed, count - data.len() / size, &mut data);
         data
     }
 
