@@ -6,10 +6,10 @@ use crate::array::ArrayType;
 use crate::error::{Error, Result, error};
 use crate::protocol::{Opened, Poll, Tile, TileCoder, TileOutput, Window, Writer};
 use crate::settings::{self, Settings};
-use crate::{bytes, linear_quantize, packbits};
+use crate::{bytes, linear_quantize, linquant, packbits};
 
 /// The codec of a config that has no `id`.
-const DEFAULT_ID: &str = "linquant";
+const DEFAULT_ID: &str = linquant::ID;
 
 macro_rules! codecs {
     ($($variant:ident: $module:ident,)+) => {
@@ -79,6 +79,7 @@ macro_rules! codecs {
 }
 
 codecs! {
+    Linquant: linquant,
     LinearQuantize: linear_quantize,
     Bytes: bytes,
     Packbits: packbits,
@@ -113,7 +114,7 @@ pub(crate) fn open(
     length: Option<u64>,
 ) -> Result<(Codec, Poll<Opened>)> {
     let Some(config) = config else {
-        return Err(error!(Unsupported, "this build has no `{DEFAULT_ID}` codec"));
+        return Ok((Codec::Linquant, linquant::open(window, length)?));
     };
     let told = |id: &str| {
         expected.ok_or_else(|| {
@@ -121,6 +122,7 @@ pub(crate) fn open(
         })
     };
     let poll = match config {
+        Config::Linquant(_) => linquant::open(window, length),
         Config::LinearQuantize(config) => linear_quantize::open(config, window, length),
         Config::Bytes(config) => bytes::open(config, told(bytes::ID)?, length),
         Config::Packbits(config) => packbits::open(config, told(packbits::ID)?, window, length),

@@ -18,6 +18,7 @@ pub mod error;
 mod fixed_rate;
 mod grid;
 pub mod linear_quantize;
+pub mod linquant;
 pub mod packbits;
 pub mod protocol;
 mod region;

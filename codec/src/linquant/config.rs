@@ -1,0 +1,95 @@
+//! The user's settings.
+
+use alloc::{format, string::String};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{ID, fill};
+use crate::error::{Result, error};
+use crate::settings::{self, Settings};
+
+/// What the user asks of the error.
+#[derive(Clone, Copy)]
+pub(super) enum Mode {
+    AbsError(f64),
+    RelError(f64),
+    Bits(u8),
+}
+
+/// How codes become bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Packing {
+    Plain,
+    Fast,
+    Small,
+}
+
+impl Packing {
+    const ALL: [Self; 3] = [Self::Plain, Self::Fast, Self::Small];
+    const NAMES: [&str; 3] = ["plain", "fast", "small"];
+}
+
+/// A checked config.
+#[derive(Clone)]
+pub struct Config {
+    pub(super) mode: Mode,
+    pub(super) packing: Packing,
+    /// As it was spelled: only a dtype gives it a meaning. Null if there is none.
+    pub(super) fill_value: Value,
+}
+
+impl Config {
+    /// Checks the settings.
+    pub fn from_json(mut settings: Settings) -> Result<Self> {
+        let known = ["abs_error", "rel_error", "bits", "packing", "fill_value"];
+        settings::allow_only(&settings, ID, &known)?;
+        let modes = [
+            error_bound(&settings, "abs_error")?.map(Mode::AbsError),
+            error_bound(&settings, "rel_error")?.map(Mode::RelError),
+            settings::integer(&settings, "bits", 1..=64)?.map(Mode::Bits),
+        ];
+        let mut given = modes.iter().flatten();
+        let (Some(&mode), None) = (given.next(), given.next()) else {
+            let count = modes.iter().flatten().count();
+            return Err(error!(
+                InvalidConfig,
+                "give exactly one of `abs_error`, `rel_error` and `bits`; {count} were given"
+            ));
+        };
+        let packing = match (settings::choice(&settings, "packing", &Packing::NAMES)?, mode) {
+            (Some(index), _) => Packing::ALL[index],
+            (None, Mode::Bits(_)) => Packing::Plain,
+            (None, _) => Packing::Fast,
+        };
+        let fill_value = settings.remove("fill_value").unwrap_or_default();
+        fill::check_spelling(&fill_value)?;
+        Ok(Self { mode, packing, fill_value })
+    }
+
+    /// The canonical form.
+    pub fn to_json(&self) -> String {
+        let (key, value): (_, Value) = match self.mode {
+            Mode::AbsError(bound) => ("abs_error", bound.into()),
+            Mode::RelError(share) => ("rel_error", share.into()),
+            Mode::Bits(bits) => ("bits", bits.into()),
+        };
+        let packing = Packing::NAMES[self.packing as usize];
+        let fill = match &self.fill_value {
+            Value::Null => String::new(),
+            value => format!(r#","fill_value":{value}"#),
+        };
+        format!(r#"{{"id":"{ID}","{key}":{value},"packing":"{packing}"{fill}}}"#)
+    }
+}
+
+fn error_bound(settings: &Settings, key: &str) -> Result<Option<f64>> {
+    let Some(value) = settings.get(key).filter(|value| !value.is_null()) else { return Ok(None) };
+    match value.as_f64() {
+        Some(bound) if bound >= 0.0 => Ok(Some(bound.abs())),
+        _ => Err(error!(
+            InvalidConfig,
+            "`{key}` must be a finite number that is not negative, such as 0.01, not {value}"
+        )),
+    }
+}

@@ -1,0 +1,168 @@
+//! The header of a stream.
+
+use alloc::{format, string::String, vec::Vec};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::tile_shape;
+use crate::array::{ArrayType, Element};
+use crate::dtype::Dtype;
+use crate::error::{Error, Result, ensure, error};
+use crate::linquant::config::{Config, Mode, Packing};
+use crate::linquant::fill::{self, MAX_FILLS};
+use crate::linquant::tile::{Precision, Recipe};
+use crate::protocol::{StreamInfo, Tiling, serialise};
+
+const MAGIC: [u8; 3] = *b"\x89LQ";
+const VERSION: u8 = 1;
+
+/// More than any header and its checksum take.
+pub const MAX_BYTES: u64 = 1024;
+
+/// A [`Mode`], with the bound that `rel_error` came to.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum StoredMode {
+    AbsError(f64),
+    RelError { share: f64, bound: f64 },
+    Bits(u8),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub dtype: Dtype,
+    pub shape: Vec<u64>,
+    pub tile_shape: Vec<u64>,
+    pub mode: StoredMode,
+    pub packing: Packing,
+    pub fills: Vec<u8>,
+}
+
+pub fn cut_short() -> Error {
+    error!(CorruptStream, "the linquant stream is cut short or damaged; fetch or copy it again")
+}
+
+impl Header {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        [&MAGIC[..], &[VERSION], &serialise(self)].concat()
+    }
+
+    /// The header at the start of `bytes`, not yet checked, and its length.
+    pub fn parse(bytes: &[u8]) -> Result<(Self, usize)> {
+        ensure!(!bytes.is_empty(), CorruptStream, "this is not a linquant stream: it is empty");
+        ensure!(
+            bytes.iter().zip(MAGIC).all(|(&found, expected)| found == expected),
+            CorruptStream,
+            "this is not a linquant stream; if another codec wrote it, name that codec"
+        );
+        let (&version, body) =
+            bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first).ok_or_else(cut_short)?;
+        ensure!(
+            version == VERSION,
+            Unsupported,
+            "the stream has format version {version}, and this linquant reads version {VERSION}; \
+             a newer linquant is needed, unless the stream is damaged"
+        );
+        match postcard::take_from_bytes(body) {
+            Ok((header, rest)) => Ok((header, bytes.len() - rest.len())),
+            // The only objection that serde itself can raise here is to an unknown variant.
+            Err(postcard::Error::SerdeDeCustom) => Err(error!(
+                Unsupported,
+                "the stream uses an unknown dtype, mode or packing; \
+                 a newer linquant is needed, unless the stream is damaged"
+            )),
+            Err(_) => Err(cut_short()),
+        }
+    }
+
+    /// Checks the fields against each other, and returns the array's type.
+    pub fn check(&self) -> Result<ArrayType> {
+        let damaged = |cause: &str| error!(CorruptStream, "the header is damaged: {cause}");
+        let array = ArrayType::new(Element::Typed(self.dtype), self.shape.clone())
+            .map_err(|cause| damaged(&cause.message))?;
+        let is_bound = |value: f64| value.is_finite() && value.is_sign_positive();
+        let valid_mode = match self.mode {
+            StoredMode::AbsError(bound) => is_bound(bound),
+            StoredMode::RelError { share, bound } => is_bound(share) && is_bound(bound),
+            StoredMode::Bits(bits) => (1..=64).contains(&bits),
+        };
+        let element = self.dtype.bits().div_ceil(8) as usize;
+        if !valid_mode {
+            Err(damaged("its error bound is out of range"))
+        } else if !self.fills.len().is_multiple_of(element)
+            || self.fills.len() > MAX_FILLS * element
+        {
+            Err(damaged("its fill values do not suit its dtype"))
+        } else if !self.has_valid_tiles(array.count()) {
+            Err(damaged("its tile shape does not suit its shape"))
+        } else {
+            Ok(array)
+        }
+    }
+
+    fn has_valid_tiles(&self, count: u64) -> bool {
+        let capacity = tile_shape::capacity(self.dtype);
+        let fits = |(side, length): (&u64, &u64)| (1..=*length).contains(side);
+        match self.tile_shape[..] {
+            [] => count <= capacity,
+            [run] if self.dtype.bits() == 1 => run % 8 == 0 && (1..=capacity).contains(&run),
+            _ => {
+                self.dtype.bits() > 1
+                    && self.tile_shape.len() == self.shape.len()
+                    && self.tile_shape.iter().zip(&self.shape).all(fits)
+                    && self.tile_shape.iter().product::<u64>() <= capacity
+            }
+        }
+    }
+
+    /// Whether the tiles have lengths before them and an index after them.
+    pub fn is_indexed(&self) -> bool {
+        !self.tile_shape.is_empty()
+    }
+
+    pub fn tiling(&self) -> Tiling {
+        match (self.dtype.bits(), self.is_indexed()) {
+            (1, true) => Tiling::Runs(self.tile_shape[0]),
+            (1, false) => Tiling::Runs(tile_shape::capacity(self.dtype)),
+            (_, true) => Tiling::Blocks(self.tile_shape.clone()),
+            (_, false) => Tiling::Blocks(self.shape.clone()),
+        }
+    }
+
+    pub fn tile_count(&self) -> u64 {
+        let count: u64 = self.shape.iter().product();
+        match self.tiling() {
+            _ if count == 0 => 0,
+            Tiling::Runs(run) => count.div_ceil(run),
+            Tiling::Blocks(block) => {
+                self.shape.iter().zip(block).map(|(length, side)| length.div_ceil(side)).product()
+            }
+        }
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        let precision = match self.mode {
+            StoredMode::AbsError(bound) | StoredMode::RelError { bound, .. } => {
+                Precision::Within(bound)
+            }
+            StoredMode::Bits(bits) => Precision::Bits(bits),
+        };
+        Recipe { precision, packing: self.packing, fills: self.fills.clone() }
+    }
+
+    pub fn info(&self, array_type: ArrayType) -> StreamInfo {
+        let (mode, bound) = match self.mode {
+            StoredMode::AbsError(bound) => (Mode::AbsError(bound), Value::from(bound)),
+            StoredMode::RelError { share, bound } => (Mode::RelError(share), bound.into()),
+            StoredMode::Bits(bits) => (Mode::Bits(bits), Value::Null),
+        };
+        let fill_value = fill::to_json(&self.fills, self.dtype);
+        let config = Config { mode, packing: self.packing, fill_value }.to_json();
+        let tile_shape = if self.is_indexed() { &self.tile_shape } else { &self.shape };
+        let (tile_shape, tiles) = (Value::from(&tile_shape[..]), self.tile_count());
+        let details: String = format!(
+            r#"{{"format_version":{VERSION},"tile_shape":{tile_shape},"tiles":{tiles},"error_bound":{bound}}}"#
+        );
+        StreamInfo { array_type, config, details }
+    }
+}

@@ -1,0 +1,11 @@
+//! The stream around the tiles: a header, frames with checksums, and an index.
+
+mod frame;
+mod header;
+mod reader;
+mod tile_shape;
+mod writer;
+
+pub use frame::Coder;
+pub use reader::open;
+pub use writer::writer;

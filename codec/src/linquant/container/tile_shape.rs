@@ -1,0 +1,58 @@
+//! How the encoder cuts an array. Under `bits` this decides values, so it can never change.
+
+use alloc::{vec, vec::Vec};
+
+use crate::dtype::Dtype;
+
+/// The most numbers that a tile holds.
+const TILE_NUMBERS: u64 = 1 << 16;
+
+/// The most numbers from a tile's first to its last: what a streaming host must hold.
+const WINDOW_NUMBERS: u64 = 1 << 21;
+
+/// The most elements that a tile of this dtype holds.
+pub fn capacity(dtype: Dtype) -> u64 {
+    if dtype.bits() == 1 { 8 * TILE_NUMBERS } else { TILE_NUMBERS / u64::from(dtype.components()) }
+}
+
+/// The tile shape as the header holds it: empty for one tile, and a run's length for a bitmask.
+pub fn choose(dtype: Dtype, shape: &[u64]) -> Vec<u64> {
+    let capacity = capacity(dtype);
+    if shape.iter().product::<u64>() <= capacity {
+        return Vec::new();
+    }
+    if dtype.bits() == 1 {
+        return vec![capacity];
+    }
+    let window = WINDOW_NUMBERS / u64::from(dtype.components());
+    let size = |axis: usize| shape[axis..].iter().product::<u64>();
+    let outer = |axis: usize| shape[..axis].iter().rposition(|&length| length > 1);
+    let mut tile = vec![1; shape.len()];
+
+    // Long rows, or large planes of short rows, are cut so that a tile holds several of them and
+    // prediction can reach the row above or the plane behind.
+    let row = (0..shape.len()).rfind(|&axis| size(axis) >= 32).unwrap_or(0);
+    let stack = match outer(row) {
+        Some(rows) if size(row) > capacity / 16 => Some((rows, 16)),
+        Some(rows) if size(row) <= 512 && size(rows) > capacity / 4 => {
+            outer(rows).map(|planes| (planes, 4))
+        }
+        _ => None,
+    };
+    let mut first = 0;
+    let mut room = capacity;
+    if let Some((axis, depth)) = stack {
+        tile[axis] = even_part(shape[axis], (window / size(axis + 1)).clamp(1, depth));
+        (first, room) = (axis + 1, capacity / tile[axis]);
+    }
+    for axis in (first..shape.len()).rev() {
+        tile[axis] = even_part(shape[axis], room);
+        room = if tile[axis] == shape[axis] { room / tile[axis] } else { 1 };
+    }
+    tile
+}
+
+/// The length of a part when `length` is cut evenly into the fewest parts of at most `limit`.
+fn even_part(length: u64, limit: u64) -> u64 {
+    length.div_ceil(length.div_ceil(limit))
+}

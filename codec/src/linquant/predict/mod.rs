@@ -1,0 +1,108 @@
+//! Prediction, as differences along the last three axes of a tile that is read as one long row.
+
+mod choice;
+mod difference;
+
+use alloc::vec::Vec;
+
+use super::cursor::{malformed, unknown};
+use super::mask::Mask;
+use super::word::Word;
+use crate::error::Result;
+
+const AXES: usize = 3;
+const MAX_ORDER: u8 = 2;
+
+/// The shortest row for which a vector of contexts is known before its numbers are.
+const MIN_ROW: usize = 18;
+
+/// How a tile's numbers lie.
+pub struct Geometry {
+    pub count: usize,
+    /// Of the last three axes that are longer than 1, innermost first; 0 where there is none.
+    strides: [usize; AXES],
+    /// How far back "the row above" is, for contexts and masks.
+    pub row: usize,
+}
+
+impl Geometry {
+    pub fn new(shape: impl DoubleEndedIterator<Item = u64>) -> Self {
+        let (mut count, mut strides) = (1, [0; AXES]);
+        for (axis, length) in shape.rev().filter(|&length| length > 1).enumerate() {
+            if axis < AXES {
+                strides[axis] = count;
+            }
+            count *= length as usize;
+        }
+        let longest = strides.into_iter().fold(1, usize::max);
+        let row = strides.into_iter().find(|&stride| stride >= MIN_ROW);
+        Self { count, strides, row: row.unwrap_or(64usize.next_multiple_of(longest)) }
+    }
+}
+
+/// How many times to take the difference along each axis.
+#[derive(Clone, Copy)]
+pub struct Predictor {
+    orders: [u8; AXES],
+    strides: [usize; AXES],
+}
+
+impl Predictor {
+    pub fn to_byte(self) -> u8 {
+        self.orders[0] | self.orders[1] << 2 | self.orders[2] << 4
+    }
+
+    pub fn from_byte(byte: u8, geometry: &Geometry) -> Result<Self> {
+        let orders = [byte & 3, byte >> 2 & 3, byte >> 4];
+        if orders.iter().any(|&order| order > MAX_ORDER) {
+            return Err(unknown("predictor"));
+        }
+        if orders.iter().zip(geometry.strides).any(|(&order, stride)| order > 0 && stride == 0) {
+            return Err(malformed("its predictor uses an axis that it lacks"));
+        }
+        Ok(Self { orders, strides: geometry.strides })
+    }
+
+    /// The stride of each difference.
+    fn steps(self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..AXES).flat_map(move |axis| (0..self.orders[axis]).map(move |_| self.strides[axis]))
+    }
+
+    /// Turns codes into residuals. Codes before the first count as `base`, and masked ones as
+    /// whatever makes their residuals zero.
+    pub fn subtract<L: Word>(self, codes: &mut [L], base: L, mask: Option<&Mask>) {
+        if let Some(mask) = mask {
+            self.predict_masked(codes, base, mask);
+        }
+        let mut steps = self.steps();
+        difference::subtract(codes, steps.next().unwrap_or(codes.len()), base);
+        steps.for_each(|stride| difference::subtract(codes, stride, L::ZERO));
+    }
+
+    /// The inverse of [`Self::subtract`].
+    pub fn add<L: Word>(self, residuals: &mut [L], base: L) {
+        let mut steps = self.steps();
+        let last = steps.next_back().unwrap_or(residuals.len());
+        steps.for_each(|stride| difference::accumulate(residuals, stride, L::ZERO));
+        difference::accumulate(residuals, last, base);
+    }
+
+    fn predict_masked<L: Word>(self, codes: &mut [L], base: L, mask: &Mask) {
+        let steps: Vec<usize> = self.steps().collect();
+        let before =
+            |codes: &[L], at: usize, by: usize| *codes.get(at.wrapping_sub(by)).unwrap_or(&base);
+        let plane = |codes: &[L], at: usize, a: usize, b: usize| {
+            before(codes, at, a).plus(before(codes, at, b)).minus(before(codes, at, a + b))
+        };
+        match steps[..] {
+            [] => mask.for_each(|at| codes[at] = base),
+            [a] => mask.for_each(|at| codes[at] = before(codes, at, a)),
+            [a, b] => mask.for_each(|at| codes[at] = plane(codes, at, a, b)),
+            // With a mask, no predictor of more than three steps is chosen.
+            [a, b, c, ..] => mask.for_each(|at| {
+                let miss = before(codes, at, c).minus(plane(codes, at.wrapping_sub(c), a, b));
+                codes[at] = plane(codes, at, a, b).plus(miss);
+            }),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The `bits` mode: equally spaced levels from a tile's minimum to its maximum.
+
+#[cfg(target_feature = "simd128")]
+use super::simd::{Decoding, Encoding, largest_magnitude};
+use super::{Mapping, nearest};
+use crate::linquant::bit_io::low_bits;
+use crate::linquant::extent::Extent;
+use crate::linquant::scalar::Scalar;
+
+const TWO_TO_THE_512: f64 = f64::from_bits((1023 + 512) << 52);
+
+/// Up to this code, the arithmetic alone takes the ends to the first and last level and keeps the
+/// other levels between them.
+#[cfg(target_feature = "simd128")]
+const WELL_SPACED: u64 = 1 << 48;
+
+pub struct FloatLevels {
+    scalar: Scalar,
+    min: f64,
+    max: f64,
+    top_code: u64,
+    /// A power of two that keeps the arithmetic clear of overflow and underflow.
+    zoom: f64,
+    scale: f64,
+    step: f64,
+}
+
+impl FloatLevels {
+    pub fn new(scalar: Scalar, bits: u8, extent: Extent) -> Self {
+        let [min, max] = [extent.min, extent.max].map(|bits| scalar.to_f64(bits) + 0.0);
+        let zoom = match min.abs().max(max.abs()) {
+            TWO_TO_THE_512.. => 1.0 / TWO_TO_THE_512,
+            largest if largest > 0.0 && largest < 1.0 / TWO_TO_THE_512 => TWO_TO_THE_512,
+            _ => 1.0,
+        };
+        let range = max * zoom - min * zoom;
+        let top_code = if range == 0.0 { 0 } else { low_bits(bits.into()) };
+        let (scale, step) = match top_code as f64 {
+            0.0 => (0.0, 0.0),
+            top => (top / range, range / top),
+        };
+        Self { scalar, min, max, top_code, zoom, scale, step }
+    }
+
+    #[inline(always)]
+    fn level(&self, code: u64) -> f64 {
+        (self.min * self.zoom + code as f64 * self.step) * (1.0 / self.zoom)
+    }
+}
+
+impl Mapping for FloatLevels {
+    fn has_signed_codes(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn encode(&self, bits: u64) -> u64 {
+        let value = self.scalar.to_f64(bits);
+        let code = nearest((value * self.zoom - self.min * self.zoom) * self.scale);
+        if value == self.max { self.top_code } else { code.min(self.top_code) }
+    }
+
+    #[inline]
+    fn decode(&self, code: u64) -> u64 {
+        self.scalar.round(match self.level(code) {
+            level if code >= self.top_code || level > self.max => self.max,
+            _ if code == 0 => self.min,
+            level => level,
+        })
+    }
+
+    #[cfg(target_feature = "simd128")]
+    fn encoding_kernel(&self, _: u64, _: Extent) -> Option<Encoding> {
+        let plain = self.zoom == 1.0 && self.top_code < WELL_SPACED;
+        plain.then_some(Encoding::Affine { origin: self.min, scale: self.scale })
+    }
+
+    #[cfg(target_feature = "simd128")]
+    fn decoding_kernel(&self, _: u64) -> Option<Decoding> {
+        let top_is_level =
+            self.scalar.round(self.level(self.top_code)) == self.decode(self.top_code);
+        let codes = 0..self.top_code.min(WELL_SPACED) as i64 + i64::from(top_is_level);
+        let plain = self.zoom == 1.0 && self.top_code < WELL_SPACED;
+        plain.then_some(Decoding::Affine { origin: self.min, step: self.step, codes })
+    }
+}
+
+/// In exact arithmetic, so 64-bit integers lose nothing to floats.
+pub struct IntegerLevels {
+    scalar: Scalar,
+    extent: Extent,
+    range: u64,
+    /// No more than the range: there is never more than one level to an integer.
+    top_code: u64,
+}
+
+impl IntegerLevels {
+    pub fn new(scalar: Scalar, bits: u8, extent: Extent) -> Self {
+        let range = scalar.rank(extent.max) - scalar.rank(extent.min);
+        Self { scalar, extent, range, top_code: low_bits(bits.into()).min(range) }
+    }
+
+    /// The minimum, if rounding errors in `f64` are too small to change a result.
+    #[cfg(target_feature = "simd128")]
+    fn origin(&self) -> Option<f64> {
+        let product =
+            largest_magnitude(self.scalar, self.extent).saturating_mul(self.top_code.max(1));
+        (product < 1 << 48).then(|| self.scalar.to_integer(self.extent.min) as i64 as f64)
+    }
+}
+
+/// `value × numerator / denominator`, rounded half up.
+#[inline(always)]
+fn rescale(value: u64, numerator: u64, denominator: u64) -> u64 {
+    if numerator == denominator {
+        value
+    } else if (value | numerator | denominator) >> 31 == 0 {
+        (value * numerator + denominator / 2) / denominator
+    } else {
+        let product = u128::from(value) * u128::from(numerator);
+        ((product + u128::from(denominator / 2)) / u128::from(denominator)) as u64
+    }
+}
+
+impl Mapping for IntegerLevels {
+    fn has_signed_codes(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn encode(&self, bits: u64) -> u64 {
+        rescale(bits.wrapping_sub(self.extent.min) & self.scalar.mask(), self.top_code, self.range)
+    }
+
+    #[inline]
+    fn decode(&self, code: u64) -> u64 {
+        let offset = rescale(code.min(self.top_code), self.range, self.top_code);
+        self.extent.min.wrapping_add(offset) & self.scalar.mask()
+    }
+
+    #[cfg(target_feature = "simd128")]
+    fn encoding_kernel(&self, _: u64, _: Extent) -> Option<Encoding> {
+        let (top, range) = (self.top_code.max(1) as f64, self.range.max(1) as f64);
+        // A nudge too small to move anything else sends ties up.
+        self.origin().map(|min| Encoding::Affine { origin: min - 0.25 / top, scale: top / range })
+    }
+
+    #[cfg(target_feature = "simd128")]
+    fn decoding_kernel(&self, _: u64) -> Option<Decoding> {
+        let (step, codes) = (
+            self.range as f64 / self.top_code.max(1) as f64,
+            0..self.top_code.min(WELL_SPACED) as i64 + 1,
+        );
+        self.origin().map(|origin| Decoding::Affine { origin, step, codes })
+    }
+}

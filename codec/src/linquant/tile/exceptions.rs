@@ -1,0 +1,103 @@
+//! The numbers of a tile that are stored as they are, and where they belong.
+
+use alloc::vec::Vec;
+
+use super::outline;
+use crate::error::Result;
+use crate::linquant::bit_io::{BitReader, BitWriter};
+use crate::linquant::cursor::{Cursor, malformed};
+use crate::linquant::mask::Mask;
+use crate::linquant::predict::Geometry;
+use crate::linquant::scalar::Scalar;
+use crate::linquant::word::{Word, with_word};
+
+/// How many of the first distinct values can be named again in a few bits.
+const PALETTE: usize = 16;
+
+pub struct Exceptions {
+    pub mask: Mask,
+    scalar: Scalar,
+    /// The values in order of position, each with how often it repeats.
+    runs: Vec<(u64, usize)>,
+}
+
+/// Overwrites the masked numbers with neighbours, so that they widen no range.
+pub fn cover(scalar: Scalar, data: &mut [u8], mask: &Mask) {
+    with_word!(scalar.bytes, W => replace::<W>(data, mask, |_| ()));
+}
+
+#[inline(always)]
+fn replace<W: Word>(data: &mut [u8], mask: &Mask, mut keep: impl FnMut(W)) {
+    let first = mask.first_absent().map_or(W::ZERO, |at| W::read(&data[at * W::BYTES..]));
+    mask.for_each(|at| {
+        let before = if at == 0 { first } else { W::read(&data[(at - 1) * W::BYTES..]) };
+        let number = &mut data[at * W::BYTES..];
+        keep(W::read(number));
+        before.write(number);
+    });
+}
+
+impl Exceptions {
+    /// Takes the masked numbers out of `data`, and [`cover`]s them.
+    pub fn extract(scalar: Scalar, data: &mut [u8], mask: Mask) -> Self {
+        let (mut runs, mut run) = (Vec::new(), (0, 0));
+        with_word!(scalar.bytes, W => replace::<W>(data, &mask, |bits| {
+            let bits = Into::<u64>::into(bits);
+            if bits != run.0 {
+                runs.push(core::mem::replace(&mut run, (bits, 0)));
+            }
+            run.1 += 1;
+        }));
+        runs.push(run);
+        runs.retain(|&(_, length)| length > 0);
+        Self { mask, scalar, runs }
+    }
+
+    pub fn restore(&self, data: &mut [u8]) {
+        let (mut runs, mut run) = (self.runs.iter(), (0, 0));
+        with_word!(self.scalar.bytes, W => self.mask.for_each(|at| {
+            if run.1 == 0 {
+                run = runs.next().copied().unwrap_or((0, 1));
+            }
+            W::truncate(run.0).write(&mut data[at * W::BYTES..]);
+            run.1 -= 1;
+        }));
+    }
+
+    pub fn write(&self, row: usize, output: &mut Vec<u8>) {
+        outline::write(&self.mask, row, output);
+        let (mut bits, mut palette) = (BitWriter::new(output), Vec::new());
+        for &(value, length) in &self.runs {
+            if let Some(index) = palette.iter().position(|&known| known == value) {
+                bits.gamma(index as u64 + 2);
+            } else {
+                bits.gamma(1);
+                bits.put(value, self.scalar.bits());
+                palette.extend((palette.len() < PALETTE).then_some(value));
+            }
+            bits.gamma(length as u64);
+        }
+        bits.finish();
+    }
+
+    pub fn read(scalar: Scalar, geometry: &Geometry, cursor: &mut Cursor) -> Result<Self> {
+        let mask = outline::read(geometry, cursor)?;
+        let (mut runs, mut palette, mut left) = (Vec::new(), Vec::new(), mask.count());
+        BitReader::with(cursor, |bits| {
+            while left > 0 {
+                let value = if let Some(index) = bits.gamma()?.checked_sub(2) {
+                    *palette.get(index).ok_or_else(|| malformed("it names an unknown value"))?
+                } else {
+                    let value = bits.get(scalar.bits());
+                    palette.extend((palette.len() < PALETTE).then_some(value));
+                    value
+                };
+                let length = bits.gamma()?;
+                left = left.checked_sub(length).ok_or_else(|| malformed("a run is too long"))?;
+                runs.push((value, length));
+            }
+            Ok(())
+        })?;
+        Ok(Self { mask, scalar, runs })
+    }
+}
