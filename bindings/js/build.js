@@ -1,0 +1,87 @@
+// Turns host/component.wasm into generated/, and bundles that and src/ into dist/.
+import { copyFile, cp, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { transpileBytes, writeFiles } from "@bytecodealliance/jco-transpile";
+import {
+  componentEmbed,
+  componentNew,
+  metadataShow,
+} from "@bytecodealliance/jco-transpile/wasm-tools";
+import binaryen from "binaryen";
+import { build } from "rolldown";
+
+const here = (path) => join(import.meta.dirname, path);
+
+/** The component without the interfaces that this package never calls. No code is optimised. */
+async function keepOnlyTiles(component) {
+  const { range } = (await metadataShow(component)).find(
+    ({ metaType }) => metaType.tag === "module",
+  );
+  const core = component.subarray(...range);
+  const module = binaryen.readBinary(core);
+  const { SIMD128, BulkMemory, BulkMemoryOpt, SignExt, NontrappingFPToInt, Multivalue } =
+    binaryen.Features;
+  module.setFeatures(
+    SIMD128 | BulkMemory | BulkMemoryOpt | SignExt | NontrappingFPToInt | Multivalue,
+  );
+  for (const { name } of WebAssembly.Module.exports(await WebAssembly.compile(core))) {
+    if (name.includes("#") && !name.includes("linquant:codec/tiles@")) module.removeExport(name);
+  }
+  module.runPasses(["remove-unused-module-elements"]);
+
+  const witPath = here("generated/wit");
+  await cp(here("../../wit"), witPath, { recursive: true });
+  await writeFile(join(witPath, "js.wit"), "world js { export types; export tiles; }\n");
+  return componentNew(await componentEmbed({ binary: module.emitBinary(), witPath, world: "js" }));
+}
+
+for (const stale of ["dist", "generated"]) await rm(here(stale), { recursive: true, force: true });
+
+const { files } = await transpileBytes(
+  await keepOnlyTiles(await readFile(here("../../host/component.wasm"))),
+  {
+    name: "codec",
+    instantiation: "async",
+    noComponentErrorWrapping: true,
+    nodejsCompat: false,
+    perfSyncFastPath: true,
+    wasiShim: false,
+  },
+);
+
+// Hosts and bundlers disagree on how to find a .wasm file, and all can import a string.
+// Compressing before base64 keeps the download as small as the file's own would be.
+const modules = {};
+for (const name of Object.keys(files).filter((name) => name.endsWith(".wasm"))) {
+  modules[name] = gzipSync(files[name], { level: 9 }).toString("base64");
+  delete files[name];
+}
+files["modules.js"] = `export default ${JSON.stringify(modules)};\n`;
+files["modules.d.ts"] = "declare const modules: Record<string, string>;\nexport default modules;\n";
+await writeFiles(
+  Object.fromEntries(
+    Object.entries(files).map(([name, text]) => [here(`generated/${name}`), text]),
+  ),
+);
+
+// One file, so that a page needs one request.
+await build({
+  input: here("src/index.ts"),
+  platform: "neutral",
+  checks: { moduleLevelDirective: false },
+  output: { file: here("dist/index.js"), minify: true },
+});
+// The adapter takes its error class from that file too, or `instanceof` would miss its errors.
+const resolveId = (id) =>
+  ["./index.js", "./error.js"].includes(id) ? { id: "./index.js", external: true } : null;
+await build({
+  input: here("src/zarrita.ts"),
+  platform: "neutral",
+  external: ["zarrita"],
+  plugins: [{ name: "share-the-library", resolveId }],
+  output: { file: here("dist/zarrita.js") },
+});
+
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"])
+  await copyFile(here(`../../${name}`), here(name));

@@ -1,0 +1,100 @@
+// The plot of size against error.
+import { scaleLinear } from "d3-scale";
+import type { Packing, Trial } from "../worker/workbench";
+import { choose } from "./controls";
+import { find, svg } from "./dom";
+import { formatNumber, formatSize } from "./format";
+
+const PACKINGS: Packing[] = ["plain", "fast", "small"];
+const MARGIN = { top: 22, right: 18, bottom: 42, left: 34 };
+// A log axis has no place for an error of 0, so that gets a column of its own.
+const EXACT_WIDTH = 56;
+
+export interface Curves {
+  elements: number;
+  trials: Trial[];
+  current?: { maxError: number; size: number; packing: Packing };
+}
+
+const plot = find<SVGSVGElement>("#plot");
+let curves: Curves = { elements: 1, trials: [] };
+
+function draw(): void {
+  const { elements, trials, current } = curves;
+  const { width, height } = plot.getBoundingClientRect();
+  const [left, right, top, bottom] = [
+    MARGIN.left,
+    width - MARGIN.right,
+    MARGIN.top,
+    height - MARGIN.bottom,
+  ];
+  const errors = [...trials, ...(current ? [current] : [])].map(({ maxError }) => maxError);
+  const logs = errors.filter((error) => error > 0).map(Math.log10);
+  const hasExact = errors.includes(0);
+  const logScale = scaleLinear(
+    [Math.min(...logs) - 0.15, Math.max(...logs) + 0.15],
+    [left + (hasExact ? EXACT_WIDTH : 0), right],
+  );
+  const x = (error: number): number =>
+    error > 0 ? logScale(Math.log10(error)) : left + EXACT_WIDTH / 3;
+  const bits = (size: number): number => (8 * size) / elements;
+  const largest = Math.max(
+    current?.size ?? 0,
+    ...trials.flatMap(({ sizes }) => Object.values(sizes)),
+  );
+  const bitScale = scaleLinear([0, bits(largest) || 1], [bottom, top]).nice(4);
+  const y = (size: number): number => bitScale(bits(size));
+
+  const decades = logs.length > 0 ? logScale.ticks(width / 90).filter(Number.isInteger) : [];
+  const errorTicks = [...(hasExact ? [0] : []), ...decades.map((decade) => 10 ** decade)];
+  const axes = [
+    ...bitScale
+      .ticks(4)
+      .flatMap((tick) => [
+        svg("line", { x1: left, x2: right, y1: bitScale(tick), y2: bitScale(tick) }),
+        svg(
+          "text",
+          { x: left - 8, y: bitScale(tick) + 4, "text-anchor": "end" },
+          formatNumber(tick),
+        ),
+      ]),
+    ...errorTicks.flatMap((tick) => [
+      svg("line", { x1: x(tick), x2: x(tick), y1: top, y2: bottom + 4 }),
+      svg(
+        "text",
+        { x: x(tick), y: bottom + 19, "text-anchor": "middle" },
+        tick ? formatNumber(tick) : "exact",
+      ),
+    ]),
+    svg("text", { x: 0, y: 10 }, "bits per value"),
+    svg("text", { x: right, y: height - 3, "text-anchor": "end" }, "largest error, measured"),
+  ];
+
+  const ordered = [...trials].sort((a, b) => a.maxError - b.maxError);
+  const series = PACKINGS.map((packing) => {
+    const points = ordered
+      .map(({ maxError, sizes }) => `${x(maxError)},${y(sizes[packing])}`)
+      .join(" ");
+    const dots = ordered.map(({ amount, maxError, sizes }) => {
+      const title = svg("title", {}, `${amount}, ${packing}: ${formatSize(sizes[packing])}`);
+      const dot = svg("circle", { cx: x(maxError), cy: y(sizes[packing]), r: 3 }, title);
+      dot.addEventListener("click", () => choose(amount, packing));
+      return dot;
+    });
+    return svg("g", { class: `series ${packing}` }, svg("polyline", { points }), ...dots);
+  });
+  plot.replaceChildren(svg("g", { class: "axes" }, ...axes), ...series);
+  if (!current) return;
+  const [cx, cy] = [x(current.maxError), y(current.size)];
+  const guide = svg("polyline", { points: `${left},${cy} ${cx},${cy} ${cx},${bottom}` });
+  plot.append(
+    svg("g", { class: `current ${current.packing}` }, guide, svg("circle", { cx, cy, r: 6.5 })),
+  );
+}
+
+export function drawPlot(next: Curves): void {
+  curves = next;
+  draw();
+}
+
+new ResizeObserver(draw).observe(plot);

@@ -1,0 +1,108 @@
+// Reads arrays of any dtype as numbers, and compares them. Each part of a complex element is one value.
+import type { NdArray } from "linquant";
+
+/** An array's values by position. */
+export interface Values {
+  count: number;
+  /** The value, or NaN where it is missing. */
+  at(index: number): number;
+  /** The value as an integer, where a double may not hold it. */
+  exact?: BigInt64Array | BigUint64Array;
+}
+
+/** The number that each pattern of 16 bits means. */
+function halfTable(fractionBits: number): Float32Array {
+  const top = 0x7fff >> fractionBits;
+  return new Float32Array(0x10000).map((_, bits) => {
+    const exponent = (bits & 0x7fff) >> fractionBits;
+    const fraction = (bits % 2 ** fractionBits) / 2 ** fractionBits;
+    const size = (exponent ? 1 + fraction : 2 * fraction) * 2 ** (exponent - (top >> 1));
+    return exponent === top ? Number.NaN : bits >> 15 ? -size : size;
+  });
+}
+
+/** A reader of the stored numbers, and how the dtype rounds a number. */
+function storedAs({ dtype, data }: NdArray): [at: Values["at"], round: (value: number) => number] {
+  if (dtype === "bitmask") return [(index) => (data[index >> 3]! >> (7 - (index & 7))) & 1, Number];
+  if (dtype === "float16" || dtype === "bfloat16") {
+    const table = halfTable(dtype === "float16" ? 10 : 7);
+    const bits = new Uint16Array(data.buffer, data.byteOffset, data.length);
+    // Patterns that end in 0 come first, since they win a tie.
+    const candidates = [0, 1].flatMap((last) => [...table.filter((_, at) => at % 2 === last)]);
+    const nearest = (value: number): number =>
+      candidates.reduce((best, next) =>
+        Math.abs(next - value) < Math.abs(best - value) ? next : best,
+      );
+    return [(index) => table[bits[index]!]!, nearest];
+  }
+  return [(index) => Number(data[index]), dtype === "float32" ? Math.fround : Number];
+}
+
+export function partsOf({ dtype }: NdArray): number {
+  return dtype.startsWith("complex") ? 2 : 1;
+}
+
+/** The values of `array`, of which `fills` and all that are not finite count as missing. */
+export function valuesOf(array: NdArray, fills: readonly (number | bigint)[]): Values {
+  const [stored, round] = storedAs(array);
+  const rounded = fills.map((fill) => round(Number(fill)));
+  const exact = array.dtype === "int64" || array.dtype === "uint64" ? array.data : undefined;
+  const isFill = (index: number, value: number): boolean =>
+    rounded.includes(value) &&
+    (!exact || Number.isSafeInteger(value) || fills.includes(exact[index]!));
+  return {
+    count: array.shape.reduce((a, b) => a * b, partsOf(array)),
+    at(index) {
+      const value = stored(index);
+      return !Number.isFinite(value) || (fills.length > 0 && isFill(index, value))
+        ? Number.NaN
+        : value;
+    },
+    exact,
+  };
+}
+
+/** Decoded less original, or NaN where the original is missing. */
+export function errorAt(original: Values, decoded: Values, index: number): number {
+  const value = original.at(index);
+  if (Number.isNaN(value)) return value;
+  if (original.exact && decoded.exact)
+    return Number(decoded.exact[index]! - original.exact[index]!);
+  // Only a fill of zero can be what another value decodes to.
+  return (decoded.at(index) || 0) - value;
+}
+
+export interface Extent {
+  min: number;
+  max: number;
+  missing: number;
+}
+
+/** The least and greatest values, which are 0 if all are missing. */
+export function extentOf({ count, at }: Values): Extent {
+  let [min, max, missing] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, 0];
+  for (let index = 0; index < count; index++) {
+    const value = at(index);
+    if (Number.isNaN(value)) missing++;
+    if (value < min) min = value;
+    if (value > max) max = value;
+  }
+  return missing === count ? { min: 0, max: 0, missing } : { min, max, missing };
+}
+
+export interface Errors {
+  max: number;
+  rms: number;
+}
+
+export function errorsOf(original: Values, decoded: Values): Errors {
+  // Squares are summed in units of the largest error so far, so they neither overflow nor vanish.
+  let [max, squares, present] = [0, 0, 0];
+  for (let index = 0; index < original.count; index++) {
+    const error = Math.abs(errorAt(original, decoded, index));
+    if (error > max) [squares, max] = [squares * (max / error) ** 2, error];
+    if (error > 0) squares += (error / max) ** 2;
+    if (error >= 0) present++;
+  }
+  return { max, rms: present && max * Math.sqrt(squares / present) };
+}

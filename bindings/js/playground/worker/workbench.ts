@@ -1,0 +1,133 @@
+// Holds the array, and does all the work on it. The page makes one call at a time.
+import { expose } from "comlink";
+import { type CodecOptions, type Dtype, decode, encode, type NdArray } from "linquant";
+import { type Opened, openFile } from "./file";
+import { writeNpy } from "./npy";
+import { type Picture, type Planes, pictureOf, planesOf } from "./planes";
+import { SAMPLES, type SampleName } from "./samples";
+import { type Errors, type Extent, errorAt, errorsOf, extentOf, partsOf, valuesOf } from "./values";
+
+export type Mode = "absError" | "relError" | "bits";
+export type Packing = "plain" | "fast" | "small";
+
+export interface Settings {
+  mode: Mode;
+  amount: number;
+  packing: Packing;
+  fills: (number | bigint)[];
+}
+
+export interface Summary extends Extent {
+  dtype: Dtype;
+  shape: number[];
+  elements: number;
+  rawSize: number;
+  planes: Planes;
+  /** The config of a linquant file. */
+  config?: string;
+}
+
+export interface Outcome extends Extent {
+  size: number;
+  /** Unknown for a linquant file as it came, which states at most its `bound`. */
+  errors?: Errors;
+  bound?: number;
+  encoded: Blob;
+}
+
+export type Pictures = { decoded: Picture; original?: Picture; error?: Picture };
+
+/** What one amount costs. Packing changes the size alone. */
+export interface Trial {
+  amount: number;
+  maxError: number;
+  sizes: Record<Packing, number>;
+}
+
+let opened: Opened;
+let planes: Planes;
+let result: { decoded: NdArray; fills: Settings["fills"]; hasOriginal: boolean };
+
+function optionsOf({ mode, amount, packing, fills }: Settings): CodecOptions {
+  const modes = {
+    absError: { absError: amount },
+    relError: { relError: amount },
+    bits: { bits: amount },
+  };
+  return { ...modes[mode], packing, fillValue: fills.length > 1 ? fills : fills[0] };
+}
+
+const workbench = {
+  /** Takes up another array. If that fails, the last one stays. */
+  async open(source: Blob | SampleName): Promise<Summary> {
+    opened = typeof source === "string" ? { array: SAMPLES[source]() } : await openFile(source);
+    const { array, stream } = opened;
+    const { dtype, shape } = array;
+    planes = planesOf(shape, partsOf(array));
+    const elements = shape.reduce((a, b) => a * b, 1);
+    const extent = extentOf(valuesOf(array, []));
+    return {
+      ...extent,
+      dtype,
+      shape,
+      elements,
+      rawSize: array.data.byteLength,
+      planes,
+      config: stream?.info.config,
+    };
+  },
+
+  /** Encodes and decodes the array. With `asItCame`, a linquant file is its own result. */
+  async run(settings: Settings, asItCame: boolean): Promise<Outcome> {
+    const { fills } = settings;
+    const stream = asItCame ? opened.stream : undefined;
+    const bytes = stream?.bytes ?? (await encode(opened.array, optionsOf(settings)));
+    const decoded = stream ? opened.array : await decode(bytes);
+    result = { decoded, fills, hasOriginal: !stream };
+    const original = valuesOf(opened.array, fills);
+    const known = stream
+      ? { bound: (stream.info.details.error_bound as number | null) ?? undefined }
+      : { errors: errorsOf(original, valuesOf(decoded, fills)) };
+    return { ...extentOf(original), ...known, size: bytes.length, encoded: new Blob([bytes]) };
+  },
+
+  pictures(indices: number[]): Pictures {
+    const [original, decoded] = [
+      valuesOf(opened.array, result.fills),
+      valuesOf(result.decoded, result.fills),
+    ];
+    const draw = (at: (index: number) => number): Picture => pictureOf(planes, indices, at);
+    if (!result.hasOriginal) return { decoded: draw(decoded.at) };
+    const error = draw((index) => errorAt(original, decoded, index));
+    return { original: draw(original.at), decoded: draw(decoded.at), error };
+  },
+
+  async trial(settings: Settings): Promise<Trial> {
+    const packed = (packing: Packing): Promise<Uint8Array> =>
+      encode(opened.array, optionsOf({ ...settings, packing }));
+    const fast = await packed("fast");
+    const { max } = errorsOf(
+      valuesOf(opened.array, settings.fills),
+      valuesOf(await decode(fast), settings.fills),
+    );
+    const sizes = {
+      plain: (await packed("plain")).length,
+      fast: fast.length,
+      small: (await packed("small")).length,
+    };
+    return { amount: settings.amount, maxError: max, sizes };
+  },
+
+  /** The decoded array: a .npy file, or bare elements where NumPy lacks the dtype. */
+  decodedFile(): { content: Blob; extension: string } {
+    const npy = writeNpy(result.decoded);
+    return {
+      content: npy ?? new Blob([result.decoded.data as BlobPart]),
+      extension: npy ? "npy" : "raw",
+    };
+  },
+};
+
+export type Workbench = typeof workbench;
+
+expose(workbench);

@@ -1,0 +1,92 @@
+// Turns options into the JSON that the component takes. The component checks it.
+import type { Dtype } from "./dtype.js";
+import { LinquantError } from "./error.js";
+
+/** A number, or its spelling in Zarr v3: `"NaN"`, `"Infinity"`, `"-Infinity"` or `"0x…"` bits. */
+type Scalar = number | bigint | boolean | string;
+
+/** One element; `[real, imaginary]` if it is complex. */
+export type FillValue = Scalar | readonly [Scalar, Scalar];
+
+/** Exactly one way to choose the error. */
+type Mode =
+  | {
+      /** Every finite value decodes within this. 0 is lossless. Only this mode has no seams between chunks. */
+      absError: number;
+      relError?: undefined;
+      bits?: undefined;
+    }
+  | {
+      /** The bound as a share of the array's range. */
+      relError: number;
+      absError?: undefined;
+      bits?: undefined;
+    }
+  | {
+      /** Linear quantisation of each tile to this many bits, 1 to 64. */
+      bits: number;
+      absError?: undefined;
+      relError?: undefined;
+    };
+
+/** A codec and its settings. */
+export type CodecOptions =
+  | (Mode & {
+      codec?: "linquant";
+      /** Changes the size and the speed, never the decoded values. */
+      packing?: "plain" | "fast" | "small";
+      /** Up to four values that mark missing data, and come back exactly. */
+      fillValue?: FillValue | readonly FillValue[];
+    })
+  | { codec: "linear-quantize.rs"; bits: number }
+  | { codec: "bytes"; endian?: "little" | "big" }
+  | {
+      codec: "packbits";
+      firstBit?: number | null;
+      lastBit?: number | null;
+      paddingEncoding?: "none" | "first_byte" | "last_byte";
+    }
+  | {
+      /** A whole config as JSON text, as `info` returns it and other languages write it. */
+      config: string;
+    };
+
+/** Like `JSON.stringify`, but keeps 64-bit integers, −0, NaN and the infinities. */
+export function toJson(value: unknown): string {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value === "number") {
+    if (!Number.isFinite(value)) return `"${value}"`;
+    if (Object.is(value, -0)) return "-0.0";
+    // `String` would round the digits of a large integer.
+    return String(Number.isInteger(value) && Math.abs(value) < 2 ** 64 ? BigInt(value) : value);
+  }
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+    return `[${Array.from(value as unknown[], toJson)}]`;
+  }
+  if (typeof value === "object" && value !== null) {
+    const members = Object.entries(value).filter(([, member]) => member !== undefined);
+    return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`)}}`;
+  }
+  return JSON.stringify(value) ?? "null";
+}
+
+/** The config that `options` spell for an array of `dtype`; `undefined` if they spell none. */
+export function configOf(options: object, dtype: Dtype | undefined): string | undefined {
+  const { codec, config, ...rest } = options as Record<string, unknown>;
+  const settings = Object.entries(rest).filter(([, value]) => value !== undefined);
+  if (config !== undefined) {
+    if (typeof config === "string" && codec === undefined && settings.length === 0) return config;
+    throw new LinquantError(
+      "invalid-config",
+      "config must be JSON text, with no other setting beside it",
+    );
+  }
+  if (settings.length === 0 && (codec ?? "linquant") === "linquant") return undefined;
+  const snakeCase = (key: string): string =>
+    key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return toJson({
+    id: codec ?? "linquant",
+    dtype: codec === "linear-quantize.rs" ? dtype : undefined,
+    ...Object.fromEntries(settings.map(([key, value]) => [snakeCase(key), value])),
+  });
+}

@@ -1,0 +1,247 @@
+import assert from "node:assert/strict";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { after, afterEach, test } from "node:test";
+import { build, preview } from "vite";
+import {
+  launchChromium,
+  PACKAGE,
+  program,
+  run,
+  scratchFolder,
+  writtenByPython,
+} from "./rig/programs.js";
+
+const folder = writtenByPython("write_arrays.py");
+const read = (name) => readFileSync(join(folder, name));
+const cli = (command) => run(program("LINQUANT_CLI"), [...command.split(" "), "--force"], folder);
+
+const site = {
+  root: join(PACKAGE, "playground"),
+  build: { outDir: scratchFolder() },
+  preview: { port: 0 },
+  logLevel: "error",
+};
+await build(site);
+const server = await preview(site);
+const browser = await launchChromium();
+after(() => Promise.all([browser.close(), server.close()]));
+
+const page = await browser.newPage();
+const faults = [];
+page.on("pageerror", (error) => faults.push(error));
+page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+
+const settled = () => page.waitForSelector("main[aria-busy=false]");
+await page.goto(server.resolvedUrls.local[0]);
+await settled();
+
+async function text(selector) {
+  await settled();
+  return page.textContent(selector);
+}
+
+async function open(name) {
+  await page.setInputFiles("#picker", join(folder, name));
+  await settled();
+}
+
+async function download(action) {
+  await settled();
+  const [file] = await Promise.all([page.waitForEvent("download"), action()]);
+  return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
+}
+
+const save = (what) =>
+  download(() => page.getByRole("button", { name: `Download ${what}` }).click());
+const picture = (name) =>
+  page.locator(`#${name} .picture`).evaluate((canvas) => canvas.toDataURL());
+
+test("each sample is drawn, and stays within its bound", async () => {
+  for (const name of ["Weather", "Ocean", "Rain", "Terrain"]) {
+    await page.getByRole("button", { name }).click();
+    assert.equal(await text("#name"), `${name.toLowerCase()}.npy`);
+    const error = Number(await text("#max-error .value"));
+    assert.ok(error > 0 && error <= Number(await page.inputValue("#amount")), name);
+    assert.equal(new Set(await Promise.all(["original", "decoded", "error"].map(picture))).size, 3);
+  }
+});
+
+test("downloads equal the command line's output, and nothing is sent anywhere", async () => {
+  const requests = [];
+  page.context().on("request", (request) => requests.push(request.url()));
+  await open("field.npy");
+  await page.getByLabel("Fill values").fill("-9999");
+  for (const [mode, amount, packing, flag] of [
+    ["Absolute", "0.05", "Small", "--abs-error"],
+    ["Relative", "1e-3", "Fast", "--rel-error"],
+    ["Bits", "9", "Plain", "--bits"],
+  ]) {
+    for (const name of [mode, packing]) await page.getByRole("radio", { name }).check();
+    await page.fill("#amount", amount);
+    cli(`encode field.npy cli.lq ${flag} ${amount} --packing ${packing} --fill-value=-9999`);
+    cli("decode cli.lq cli.npy");
+    assert.deepEqual(await save("encoded"), { name: "field.lq", bytes: read("cli.lq") });
+    assert.deepEqual(await save("decoded"), { name: "field.decoded.npy", bytes: read("cli.npy") });
+  }
+  assert.match(await text("#range"), /25% missing/);
+  assert.deepEqual(
+    requests.filter((url) => !/^blob:|\.woff2$/.test(url)),
+    [],
+  );
+});
+
+test("the figures are those of the downloads", async () => {
+  await open("same/f8/clean.npy");
+  const values = (bytes) => new Float64Array(new Uint8Array(bytes.subarray(128)).buffer);
+  const [original, decoded] = [
+    values(read("same/f8/clean.npy")),
+    values((await save("decoded")).bytes),
+  ];
+  const errors = original.map((value, at) => Math.abs(decoded[at] - value));
+  const rounded = (value) => String(Number(value.toPrecision(3)));
+  assert.equal(await text("#max-error .value"), rounded(Math.max(...errors)));
+  assert.equal(
+    await text("#rms-error .value"),
+    rounded(Math.hypot(...errors) / Math.sqrt(errors.length)),
+  );
+  assert.equal(
+    await text("#ratio .value"),
+    `${rounded(original.byteLength / (await save("encoded")).bytes.length)}×`,
+  );
+});
+
+test("a dropped linquant file shows its settings and decodes as on the command line", async () => {
+  cli("encode field.npy given.lq --rel-error 0.003 --packing small --fill-value=-9999");
+  cli("decode given.lq given.npy");
+  const dataTransfer = await page.evaluateHandle(
+    (bytes) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(bytes)], "given.lq"));
+      return transfer;
+    },
+    [...read("given.lq")],
+  );
+  await page.dispatchEvent("main", "drop", { dataTransfer });
+  assert.match(await text("#command"), /--rel-error 0.003 --packing small --fill-value=-9999$/);
+  assert.deepEqual((await save("decoded")).bytes, read("given.npy"));
+  assert.deepEqual((await save("encoded")).bytes, read("given.lq"));
+});
+
+test("a wrong or damaged file gets a message, and the page goes on", async () => {
+  cli("encode field.npy damaged.lq --bits 8");
+  writeFileSync(
+    join(folder, "damaged.lq"),
+    read("damaged.lq").map((byte, at) => (at === 200 ? ~byte : byte)),
+  );
+  await open("field.npy");
+  const before = await save("encoded");
+  for (const [name, cause] of [
+    ["damaged.lq", "damaged"],
+    ["table.csv", "neither"],
+    ["cut.npy", "cut short"],
+  ]) {
+    await open(name);
+    assert.match(await text("[role=alert]"), new RegExp(`^Cannot open “${name}”: .*${cause}`));
+  }
+  assert.deepEqual(await save("encoded"), before);
+  await open("series.npy");
+  assert.deepEqual([await text("#name"), await text("[role=alert]")], ["series.npy", ""]);
+});
+
+test("a wrong setting gets a message, and no stale download", async () => {
+  await open("field.npy");
+  await page.getByRole("radio", { name: "Absolute" }).check();
+  for (const [amount, message] of [
+    ["0,01", /decimal point/],
+    ["-1", /negative/],
+    ["", /enter a number/],
+  ]) {
+    await page.fill("#amount", amount);
+    assert.match(await text("[role=alert]"), message);
+    assert.ok(await page.isDisabled("#save-encoded"));
+  }
+  await page.fill("#amount", "0");
+  assert.deepEqual([await text("#max-error .value"), await text("[role=alert]")], ["0", ""]);
+});
+
+test("odd shapes, ranges and dtypes are shown and plotted", async () => {
+  for (const [name, range] of Object.entries({
+    "scalar.npy": "7.5 to 7.5",
+    "series.npy": "−1 to 1",
+    "all-nan.npy": "100% missing",
+    "huge-range.npy": "−1.7e308 to 1.7e308",
+    "same/b1/clean.npy": "0 to 1",
+    "same/f2/clean.npy": "30.016 to 100",
+    "same/c8/clean.npy": "−199.99 to 99.997",
+    "large-integers.npy": "4.6117e18 to 4.6117e18",
+  })) {
+    await open(name);
+    await page.waitForSelector("#plot[aria-busy=false]");
+    assert.deepEqual([await text("#range"), await text("[role=alert]")], [range, ""]);
+    assert.doesNotMatch(await page.innerText("main"), /NaN|Infinity|undefined/, name);
+  }
+  await page.fill("#amount", "2");
+  assert.equal(await text("#max-error .value"), "2");
+});
+
+test("a file's name stays text, on the page and in the command", async () => {
+  const name = "-<img src=x> l'été $HOME.npy";
+  copyFileSync(join(folder, "field.npy"), join(folder, name));
+  await open(name);
+  assert.equal(await text("#name"), name);
+  assert.equal(await page.locator("main img").count(), 0);
+  run(
+    "sh",
+    ["-c", `PATH="$1" && ${await text("#command")}`, "sh", dirname(program("LINQUANT_CLI"))],
+    folder,
+  );
+  assert.deepEqual((await save("encoded")).bytes, read(name.replace(".npy", ".lq")));
+});
+
+test("a point of the plot sets its bound and packing", async () => {
+  await open("same/f4/clean.npy");
+  await page.waitForSelector("#plot[aria-busy=false]");
+  const point = page.locator("#plot .plain circle").nth(3);
+  const [, amount, size] = /(.*), plain: (.*)/.exec(await point.textContent());
+  await point.click();
+  assert.deepEqual(
+    [await text("#size .value"), Number(await page.inputValue("#amount"))],
+    [size, Number(amount)],
+  );
+});
+
+test("the keyboard alone works the page", async () => {
+  await page.reload();
+  await settled();
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press("Tab", "Enter")]);
+  await chooser.setFiles(join(folder, "same/f4/clean.npy"));
+  await page.getByRole("heading", { name: "clean.npy" }).waitFor();
+  // Past the samples to the mode, then the slider, the packing and the first download.
+  await press(
+    "Tab",
+    "Tab",
+    "Tab",
+    "Tab",
+    "Tab",
+    "ArrowLeft",
+    "Tab",
+    "Tab",
+    "ArrowLeft",
+    "Tab",
+    "ArrowRight",
+    "Tab",
+  );
+  cli("encode same/f4/clean.npy keys.lq --bits 11 --packing small");
+  assert.deepEqual((await download(() => press("Tab", "Enter"))).bytes, read("keys.lq"));
+
+  await press("Tab", "Tab", "ArrowDown", "Shift+ArrowLeft");
+  assert.equal(await text("#place"), "Row 21, column 15");
+  await press("Tab", "End");
+  const value = read("same/f4/clean.npy").readFloatLE(128 + 4 * (2 * 2000 + 21 * 50 + 15));
+  assert.equal(Number(await text("#original .reading")), Number(value.toPrecision(7)));
+});

@@ -1,0 +1,42 @@
+"""Writes Zarr stores into this folder, each beside the bytes that Python reads back from it."""
+
+import numpy as np
+import zarr
+from zarr.codecs import TransposeCodec
+
+import linquant.numcodecs
+import linquant.zarr
+
+z, y, x = np.ogrid[:5, :70, :90]
+smooth = (280 + z + 9 * np.sin(x / 9) * np.cos(y / 13)).astype("float32")
+holed = np.where((x - 40) ** 2 + (y - 30) ** 2 < 600, np.float32("nan"), smooth)
+counts = (smooth * 100).astype("int64") + 2**60
+
+
+def write(name, values, fill_value, **options):
+    array = zarr.create_array(
+        f"{name}.zarr",
+        shape=values.shape,
+        dtype=values.dtype,
+        chunks=(2, 16, 32),
+        fill_value=fill_value,
+        **options,
+    )
+    array[:] = values
+    values.tofile(f"{name}.input")
+    array[:].tofile(f"{name}.expected")
+
+
+bound = linquant.zarr.Linquant(abs_error=0.01)
+write("sharded", holed, np.nan, serializer=bound, shards=(4, 32, 64))
+write("transposed", holed, np.nan, serializer=bound, filters=[TransposeCodec(order=(2, 0, 1))])
+write("filled", smooth, -9999, serializer=linquant.zarr.Linquant(bits=9), compressors=None)
+write("int64", counts, 0, serializer=linquant.zarr.Linquant(abs_error=2), compressors=None)
+write("bool", smooth > 283, False, serializer=bound, compressors=None)
+write("float16", holed.astype("float16"), np.nan, serializer=bound)
+
+v2 = linquant.numcodecs.Linquant(abs_error=0.01)
+write("v2-filter", holed, np.nan, zarr_format=2, filters=[v2])
+write("v2-compressor", holed, np.nan, zarr_format=2, compressors=v2)
+reference = linquant.numcodecs.LinearQuantize(dtype="f32", bits=12)
+write("v2-linear-quantize", smooth, 0, zarr_format=2, filters=[reference], compressors=None)
