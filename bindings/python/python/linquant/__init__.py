@@ -1,0 +1,124 @@
+"""Shrinks numeric arrays within an error that you choose.
+
+`encode`, `decode` and `info` work on whole arrays. `linquant.zarr` and `linquant.numcodecs` hold
+the codecs for Zarr formats 3 and 2. Every call may be made from many threads at once, and
+releases the GIL while it works.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _arrays, _config, _core, _decoding, _fills, _region, _sandbox
+from ._error import Error
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+    from typing_extensions import Buffer
+
+    from . import numcodecs as numcodecs
+    from . import zarr as zarr
+else:
+
+    def __getattr__(name: str) -> object:
+        # These need optional packages, so they are imported when first named.
+        if name in ("numcodecs", "zarr"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+__all__ = ["Error", "decode", "encode", "info"]
+__version__ = _core.VERSION
+
+
+def encode(
+    array: ArrayLike,
+    *,
+    abs_error: _config.Bound | None = None,
+    rel_error: _config.Bound | None = None,
+    bits: _config.Bits | None = None,
+    packing: _config.Packing | None = None,
+    fill_value: _config.FillValue | None = None,
+    threads: int | None = None,
+) -> bytes:
+    """Encodes an array. Give exactly one of `abs_error`, `rel_error` and `bits`.
+
+    Args:
+        array: Bool, integers, floats (`ml_dtypes.bfloat16` too) or complex numbers, in any
+            layout and byte order. A masked cell is stored as the first `fill_value`; with none,
+            as NaN, or as an integer array's own fill value.
+        abs_error: Every finite value decodes within this of itself; 0 is lossless. Only this
+            mode is free of seams and drift when an array is cut into chunks or rewritten.
+        rel_error: The same bound, as a share of the array's range.
+        bits: Quantise to this many bits, 1 to 64, between each tile's minimum and maximum.
+        packing: `"plain"` (the default with `bits`), `"fast"` (the default otherwise) or
+            `"small"`. It changes size and speed, never the decoded values.
+        fill_value: One value, or up to four, that mean "missing". Like NaN and infinity, they
+            come back exactly and widen no range.
+        threads: The most threads to use; all cores by default. The bytes do not depend on it.
+
+    Raises:
+        Error: The settings are wrong, or do not suit the array.
+    """
+    if type(array) is np.ndarray and fill_value is None:
+        config = _config.mode_json(abs_error, rel_error, bits, packing)
+    else:
+        mode = {"abs_error": abs_error, "rel_error": rel_error, "bits": bits, "packing": packing}
+        array, settings = _fills.without_mask(
+            array, _config.settings(**mode, fill_value=fill_value)
+        )
+        config = _config.to_json(settings)
+    return _sandbox.sandbox().encode(
+        config, _arrays.elements(array), _sandbox.thread_count(threads)
+    )
+
+
+def decode(
+    data: Buffer | NDArray[Any],
+    region: _region.Region | None = None,
+    out: NDArray[Any] | None = None,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Decodes what `encode` returned.
+
+    Args:
+        data: The stream, as bytes or any other buffer, such as an `mmap` of a file.
+        region: Integers and slices, as in `numpy.s_[0:10, :, 5]`. The result equals
+            `decode(data)[region]`, but only the tiles within the region's bounds are read.
+        out: An array of the result's dtype and shape, in any layout and byte order, to fill and
+            return. After an error it may be partly filled.
+        threads: The most threads to use; all cores by default.
+
+    Raises:
+        Error: The stream is damaged, or `region` or `out` does not suit it.
+    """
+    return _decoding.decode(None, data, _sandbox.thread_count(threads), region, out)
+
+
+def info(data: Buffer | NDArray[Any]) -> dict[str, Any]:
+    """Checks a whole stream and describes it.
+
+    Returns:
+        `dtype` (its name), `shape`, `config` (keyword arguments of `encode`), `encoded_bytes`,
+        `bits_per_value` (None for an empty array) and `details`, a dict of further facts such
+        as `error_bound`. Later releases may add keys.
+
+    Raises:
+        Error: The stream is damaged.
+    """
+    stream = _arrays.stream_bytes(data)
+    dtype, shape, config, details = _sandbox.sandbox().inspect(stream)
+    count = math.prod(shape)
+    return {
+        "dtype": dtype,
+        "shape": tuple(shape),
+        "config": {key: value for key, value in json.loads(config).items() if key != "id"},
+        "encoded_bytes": len(stream),
+        "bits_per_value": 8 * len(stream) / count if count else None,
+        "details": json.loads(details),
+    }

@@ -1,0 +1,24 @@
+from collections.abc import Callable, Sequence
+from typing import Any, final
+
+from numpy.typing import NDArray
+
+from ._arrays import Elements, Stream
+from ._decoding import Plan
+
+VERSION: str
+
+@final
+class Sandbox:
+    def check_config(self, config: str) -> str: ...
+    def encode(self, config: str, array: Elements, threads: int) -> bytes: ...
+    def decode(
+        self,
+        config: str | None,
+        stream: Stream,
+        threads: int,
+        plan: Callable[[str, list[int]], Plan] | None = None,
+    ) -> NDArray[Any]: ...
+    def inspect(self, stream: Stream) -> tuple[str, list[int], str, str]: ...
+
+def run_command(arguments: Sequence[str]) -> int: ...

@@ -1,0 +1,178 @@
+"""Codecs for numcodecs, and so for Zarr format 2. A store that names one needs no import."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numcodecs.abc import Codec
+
+from . import _arrays, _config, _decoding, _fills
+from ._error import Error
+from ._sandbox import sandbox
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
+    from typing_extensions import Buffer
+
+__all__ = ["LinearQuantize", "Linquant"]
+
+
+def _loose_fit(out: NDArray[Any], dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """numcodecs lets `out` be flat, or plain bytes, if it has exactly the right size."""
+    size, out = math.prod(shape), np.asarray(out)
+    is_bytes = out.dtype == np.uint8 and out.ndim == 1 and out.flags.c_contiguous
+    if is_bytes and out.size == size * dtype.itemsize:
+        out = out.view(dtype)
+    # Zarr also drops axes of length 1. Neither reshape ever copies.
+    lengths = [length for length in out.shape if length != 1]
+    if lengths in ([size], [length for length in shape if length != 1]):
+        out = out.reshape(shape)
+    return _decoding.exact_fit(out, dtype, shape)
+
+
+class _SandboxedCodec(Codec):
+    """A codec that holds only its config, so that it pickles and serves many threads.
+
+    Each call takes one thread, since Zarr and Dask work on many chunks at once.
+    """
+
+    codec_id: str
+
+    def __init__(self, config: _config.Config) -> None:
+        self._config = config
+        self._json = _config.to_json({"id": self.codec_id, **config})
+        self._decoding_json: str | None = self._json
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        """Makes the codec from what `get_config` returned, with or without its `id`."""
+        _config.check(cls.codec_id, config)  # So that an unknown key is an `Error` too.
+        return cls(**{key: value for key, value in config.items() if key != "id"})
+
+    def get_config(self) -> dict[str, Any]:
+        """The `id` and the settings, as plain JSON values."""
+        return {"id": self.codec_id, **copy.deepcopy(self._config)}
+
+    def decode(self, buf: Buffer | NDArray[Any], out: Any = None) -> NDArray[Any]:
+        """Decodes a stream, into `out` if given: a fitting array, or as many plain bytes."""
+        if out is not None and not isinstance(out, np.ndarray):
+            out = np.asarray(memoryview(out))
+        return _decoding.decode(self._decoding_json, buf, 1, None, out, _loose_fit)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_config, (self._config,)
+
+    def __hash__(self) -> int:
+        return hash(self.codec_id)  # Equal configs can differ in their text, as 1 and 1.0 do.
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{key}={value!r}" for key, value in self._config.items())
+        return f"{type(self).__name__}({settings})"
+
+
+def _refuse_ambiguous_layout(array: NDArray[Any]) -> None:
+    """Zarr format 2 reads decoded memory in the array's layout, which no codec is told."""
+    if not array.dtype.isnative:
+        raise Error(
+            f"the dtype {array.dtype.str} is not in this machine's byte order, and Zarr format 2 "
+            f"would read it back as other numbers; use {array.dtype.newbyteorder().str}"
+        )
+    if array.flags.fnc:
+        raise Error(
+            "the array is in Fortran order, and Zarr format 2 would read it back scrambled; "
+            'use order="C", or numpy.ascontiguousarray'
+        )
+
+
+class Linquant(_SandboxedCodec):
+    """The `linquant` codec, as the compressor or the last filter of a Zarr format 2 array.
+
+    The settings are those of `linquant.encode`. Each chunk is encoded alone, so only `abs_error`
+    is free of seams between chunks and of drift when one is rewritten.
+
+    Zarr format 2 tells a codec nothing of its array: pass the array's fill value (xarray's
+    `_FillValue`) as `fill_value`, unless it is NaN.
+    """
+
+    codec_id = "linquant"
+
+    def __init__(
+        self,
+        *,
+        abs_error: _config.Bound | None = None,
+        rel_error: _config.Bound | None = None,
+        bits: _config.Bits | None = None,
+        packing: _config.Packing | None = None,
+        fill_value: _config.FillValue | None = None,
+    ) -> None:
+        config = _config.settings(
+            abs_error=abs_error,
+            rel_error=rel_error,
+            bits=bits,
+            packing=packing,
+            fill_value=fill_value,
+        )
+        _config.check(self.codec_id, config)
+        super().__init__(config)
+        self._decoding_json = None  # The stream describes itself.
+
+    def encode(self, buf: ArrayLike) -> bytes:
+        """Encodes an array that is in native byte order, and not only Fortran-contiguous."""
+        array, text = np.asanyarray(buf), self._json
+        _refuse_ambiguous_layout(array)
+        if type(array) is not np.ndarray:
+            array, config = _fills.without_mask(array, self._config)
+            text = _config.to_json(config)
+        return sandbox().encode(text, _arrays.elements(array), 1)
+
+
+class LinearQuantize(_SandboxedCodec):
+    """`linear-quantize.rs`, byte for byte as `numcodecs-wasm-linear-quantize` has it.
+
+    It refuses NaN, and loses its precision to a fill value: for new data, prefer `Linquant`.
+
+    Args:
+        dtype: The dtype of the data: `"f32"`, `"f64"`, or either as NumPy spells it.
+        bits: Bits per code, 1 to 64. Each takes a whole word of 8, 16, 32 or 64 bits.
+        _version: The format version, which stored configs carry.
+    """
+
+    codec_id = "linear-quantize.rs"
+
+    def __init__(self, *, dtype: DTypeLike, bits: _config.Bits, _version: str = "0.1.0") -> None:
+        given = {"dtype": _float_name(dtype), "bits": bits, "_version": _version}
+        config = _config.check(self.codec_id, given)
+        del config["id"]
+        super().__init__(config)
+        self._word = next(np.dtype(f"<u{n}") for n in (1, 2, 4, 8) if config["bits"] <= 8 * n)
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        """Makes the codec from what `get_config` returned, with or without its `id`."""
+        return super().from_config({**config, "dtype": _float_name(config.get("dtype"))})
+
+    def encode(self, buf: ArrayLike) -> NDArray[np.unsignedinteger[Any]]:
+        """Encodes an array that is in native byte order, and not only Fortran-contiguous.
+
+        The result is an array of words, which tells a compressor after it how to shuffle.
+        """
+        array = np.asanyarray(buf)
+        if _fills.has_masked_cells(array):
+            raise Error("linear-quantize.rs cannot store masked cells; use the codec linquant")
+        _refuse_ambiguous_layout(array)
+        stream = sandbox().encode(self._json, _arrays.elements(np.asarray(array)), 1)
+        return np.frombuffer(stream, self._word)
+
+
+def _float_name(dtype: DTypeLike | None) -> str | None:
+    """Translates NumPy's spellings, and leaves the rest for the codec to judge."""
+    if dtype is None or (isinstance(dtype, str) and dtype in ("f32", "f64")):
+        return dtype
+    try:
+        return np.dtype(dtype).name
+    except (TypeError, ValueError):
+        return str(dtype)

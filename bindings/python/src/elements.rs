@@ -1,0 +1,75 @@
+//! Python buffers as the host library's views.
+
+use linquant::{ArrayType, Dtype, Endian, View, ViewMut};
+use pyo3::buffer::PyUntypedBuffer;
+use pyo3::exceptions::PyBufferError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use crate::sandbox::raise;
+
+/// An array's memory. Its owner can neither free nor move it while this lives.
+///
+/// Another Python thread can still write to it while the GIL is released. As with NumPy's own
+/// functions the values are then unspecified; the host only copies them to or from the sandbox.
+pub struct Elements {
+    buffer: PyUntypedBuffer,
+    array_type: ArrayType,
+    endian: Endian,
+}
+
+impl Elements {
+    /// Takes what `linquant._arrays.elements` returns.
+    pub fn borrow(description: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (memory, dtype, big_endian, axes): (Bound<'_, PyAny>, PyBackedStr, bool, usize) =
+            description.extract()?;
+        let buffer = PyUntypedBuffer::get(&memory)?;
+        let dtype: Dtype = dtype.parse().map_err(raise)?;
+        // A buffer cannot have no axes, so a scalar comes with one of length 1.
+        let same_axes = axes == buffer.dimensions() || (axes == 0 && buffer.shape() == [1]);
+        let same_width = buffer.item_size() * 8 == dtype.bits() as usize;
+        if !same_axes || !same_width || buffer.suboffsets().is_some() {
+            return Err(PyBufferError::new_err("the buffer does not match its description"));
+        }
+        let shape: Vec<u64> = buffer.shape()[..axes].iter().map(|&length| length as u64).collect();
+        let array_type = ArrayType::new(dtype, &shape).map_err(raise)?;
+        let endian = if big_endian { Endian::Big } else { Endian::Little };
+        Ok(Self { buffer, array_type, endian })
+    }
+
+    pub fn view(&self) -> PyResult<View<'_>> {
+        let first = self.buffer.buf_ptr().cast_const().cast();
+        // SAFETY: the shape, strides and element width are those of the buffer, which keeps
+        // every element readable for as long as `self` is borrowed.
+        let view = unsafe { View::from_raw_parts(first, self.array_type.clone(), self.strides()) };
+        Ok(view.map_err(raise)?.with_endian(self.endian))
+    }
+
+    pub fn view_mut(&mut self) -> PyResult<ViewMut<'_>> {
+        if self.buffer.readonly() {
+            return Err(PyBufferError::new_err("the buffer is read-only"));
+        }
+        let first = self.buffer.buf_ptr().cast();
+        // SAFETY: as in `view`; the buffer is writable, and `linquant._decoding` refuses one
+        // that overlaps the stream.
+        let view =
+            unsafe { ViewMut::from_raw_parts(first, self.array_type.clone(), self.strides()) };
+        Ok(view.map_err(raise)?.with_endian(self.endian))
+    }
+
+    fn strides(&self) -> &[isize] {
+        &self.buffer.strides()[..self.array_type.shape().len()]
+    }
+}
+
+/// The bytes of a contiguous buffer.
+pub fn contiguous_bytes(buffer: &PyUntypedBuffer) -> PyResult<&[u8]> {
+    if buffer.len_bytes() == 0 {
+        return Ok(&[]);
+    }
+    if !buffer.is_c_contiguous() {
+        return Err(PyBufferError::new_err("the buffer is not contiguous"));
+    }
+    // SAFETY: a contiguous buffer is this many readable bytes, kept for as long as it is held.
+    Ok(unsafe { std::slice::from_raw_parts(buffer.buf_ptr().cast(), buffer.len_bytes()) })
+}

@@ -1,0 +1,28 @@
+//! `linquant._core`: the host library's calls on Python buffers, with the GIL released.
+//!
+//! It is private to the package. Whatever concerns NumPy, Zarr or spelling is done in Python.
+
+mod elements;
+mod sandbox;
+mod stream;
+
+use pyo3::pymodule;
+
+#[pymodule]
+mod _core {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::sandbox::Sandbox;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `linquant` command and returns its exit status.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| linquant::cli::run(arguments))
+    }
+}

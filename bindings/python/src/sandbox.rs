@@ -1,0 +1,147 @@
+//! The sandbox, as a Python class.
+
+use std::path::PathBuf;
+
+use linquant::{ArrayType, Config, Decoder, Dtype, Hints};
+use pyo3::buffer::PyUntypedBuffer;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyBytes;
+
+use crate::elements::{Elements, contiguous_bytes};
+use crate::stream::Stream;
+
+pyo3::import_exception!(linquant._error, Error);
+
+const ARRAYS: &str = "linquant._arrays";
+/// The stream of an array up to this size costs less to copy than to make room for.
+const COPIED_BYTES: u64 = 256 << 10;
+
+/// Turns the library's error into `linquant.Error`.
+pub fn raise(error: linquant::Error) -> PyErr {
+    Error::new_err((error.to_string(), error.kind().name()))
+}
+
+/// The built-in component. Configs are JSON, and 0 threads means all cores.
+#[pyclass(frozen, module = "linquant._core")]
+pub struct Sandbox(linquant::Sandbox);
+
+#[pymethods]
+impl Sandbox {
+    /// Benchmarks name a `component` to try a new build of it without rebuilding this module.
+    #[new]
+    #[pyo3(signature = (component = None))]
+    fn new(py: Python<'_>, component: Option<PathBuf>) -> PyResult<Self> {
+        let load = || match component {
+            Some(path) => linquant::Sandbox::loader().load_file(path),
+            None => linquant::Sandbox::new(),
+        };
+        py.detach(load).map(Self).map_err(raise)
+    }
+
+    /// Returns the config's canonical form.
+    fn check_config(&self, config: String) -> PyResult<String> {
+        let canonical = self.0.check_config(&Config::from_json(config)).map_err(raise)?;
+        Ok(canonical.as_json().to_owned())
+    }
+
+    fn encode<'py>(
+        &self,
+        config: String,
+        array: &Bound<'py, PyAny>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let (py, elements) = (array.py(), Elements::borrow(array)?);
+        let (view, config) = (elements.view()?, Config::from_json(config));
+        let sandbox = self.0.clone().with_threads(threads);
+        if view.array_type().byte_len() > COPIED_BYTES {
+            let most = sandbox.max_encoded_size(&config, view.array_type()).map_err(raise)?;
+            if let Some(mut stream) = Stream::with_capacity(py, most) {
+                let writer = stream.writer();
+                py.detach(|| sandbox.encode_to(&config, view, writer)).map_err(raise)?;
+                return stream.finish();
+            }
+        }
+        let bytes = py.detach(|| sandbox.encode(&config, view)).map_err(raise)?;
+        PyBytes::new_with(py, bytes.len(), |copy| {
+            copy.copy_from_slice(&bytes);
+            Ok(())
+        })
+    }
+
+    /// Decodes to a new array. `plan(dtype, shape)` may instead choose a region, and elements to
+    /// fill, in which case there is no result.
+    #[pyo3(signature = (config, stream, threads, plan = None))]
+    fn decode<'py>(
+        &self,
+        config: Option<String>,
+        stream: &Bound<'py, PyAny>,
+        threads: usize,
+        plan: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let py = stream.py();
+        let stream = PyUntypedBuffer::get(stream)?;
+        let hints =
+            config.map(Config::from_json).into_iter().fold(Hints::new(), Hints::with_config);
+        let sandbox = self.0.clone().with_threads(threads);
+        // The header takes microseconds, and winning the GIL back can take milliseconds.
+        let mut decoder = sandbox.decoder(contiguous_bytes(&stream)?, &hints).map_err(raise)?;
+
+        if let Some(plan) = plan {
+            let (spans, out): (Option<Vec<(u64, u64)>>, Option<Bound<'py, PyAny>>) =
+                plan.call1(describe(decoder.output_type()))?.extract()?;
+            if let Some(spans) = spans {
+                let region: Vec<_> = spans.into_iter().map(|(start, end)| start..end).collect();
+                decoder = decoder.select(&region).map_err(raise)?;
+            }
+            if let Some(out) = out {
+                return fill(decoder, &out).map(|()| None);
+            }
+        }
+        decoder.output_len().map_err(raise)?;
+        if decoder.output_type().element().dtype() == Some(Dtype::Bitmask) {
+            let decoder = OnThisThread(decoder);
+            let bits = py.detach(|| decoder.take().read_array()).map_err(raise)?;
+            let arguments = (PyBytes::new(py, bits.as_bytes()), bits.array_type().shape());
+            return py.import(ARRAYS)?.call_method1("unpacked", arguments).map(Some);
+        }
+        let empty = EMPTY.import(py, ARRAYS, "empty")?;
+        let (array, elements) = empty.call1(describe(decoder.output_type()))?.extract()?;
+        fill(decoder, &elements).map(|()| Some(array))
+    }
+
+    /// Checks a whole stream, and returns its dtype, shape, config and details.
+    fn inspect(&self, stream: &Bound<'_, PyAny>) -> PyResult<(String, Vec<u64>, String, String)> {
+        let buffer = PyUntypedBuffer::get(stream)?;
+        let bytes = contiguous_bytes(&buffer)?;
+        let check = || self.0.decoder(bytes, &Hints::new())?.check();
+        let info = stream.py().detach(check).map_err(raise)?;
+        let (dtype, shape) = describe(info.array_type());
+        Ok((dtype, shape.to_vec(), info.config().as_json().into(), info.details().into()))
+    }
+}
+
+fn describe(array_type: &ArrayType) -> (String, &[u64]) {
+    (array_type.element().to_string(), array_type.shape())
+}
+
+fn fill(decoder: Decoder<'_>, elements: &Bound<'_, PyAny>) -> PyResult<()> {
+    let (decoder, mut borrowed) = (OnThisThread(decoder), Elements::borrow(elements)?);
+    let output = borrowed.view_mut()?;
+    elements.py().detach(|| decoder.take().read_into(output)).map_err(raise)
+}
+
+/// Carries a decoder into `Python::detach`.
+struct OnThisThread<'a>(Decoder<'a>);
+
+// SAFETY: `detach` runs its closure on the calling thread. It asks for `Send` only to keep Python
+// references out, and a decoder of a byte slice holds none.
+unsafe impl Send for OnThisThread<'_> {}
+
+impl<'a> OnThisThread<'a> {
+    /// A method, so that a closure captures the wrapper and not its field.
+    fn take(self) -> Decoder<'a> {
+        self.0
+    }
+}
