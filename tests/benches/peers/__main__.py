@@ -1,0 +1,71 @@
+"""Compares linquant with its peers: in one process, on one thread, with every error checked."""
+
+import argparse
+import functools
+import os
+import re
+from pathlib import Path
+
+# Before any library starts a pool.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+
+import binding
+import cliffs
+import contenders
+import fields
+import plot
+import sizes
+import speeds
+from report import Report
+
+import linquant
+
+PARTS = ("sizes", "speeds", "cliffs", "binding")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="tests/benches/peers/run", description=__doc__)
+    add = parser.add_argument
+    add("folder", nargs="?", type=Path, help="float .npy files; by default, generated fields")
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="the plot needs the first two")
+    add("--arrays", default="", metavar="REGEX", help="only these arrays; the largest is timed")
+    add("--codecs", default="", metavar="REGEX", help="only these codecs, such as 'small|SZ3'")
+    add("--cliffs", default="", metavar="REGEX", help="only these rows of the part 'cliffs'")
+    add("--rounds", type=int, default=7, help="turns that each timed call gets (default: 7)")
+    add("--component", type=Path, help="a .wasm file to run in place of the built-in one")
+    add("--out", type=Path, required=True, help="the folder for peers.md and peers.png")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    if options.component:
+        linquant._core.Sandbox = functools.partial(linquant._core.Sandbox, options.component)
+    arrays = fields.load(options.folder) if options.folder else fields.generate()
+    arrays = {name: array for name, array in arrays.items() if re.search(options.arrays, name)}
+    codecs = [c for c in contenders.ALL if re.search(options.codecs, c.name, re.IGNORECASE)]
+    if not arrays or not codecs:
+        raise SystemExit(f"no {'codec' if arrays else 'array'} is left to compare")
+    name, timed = max(arrays.items(), key=lambda item: item[1].size)
+
+    report = Report(f"{name}, {timed.dtype} of shape {timed.shape}")
+    if "sizes" in options.parts:
+        bits = sizes.compare(report, codecs, arrays)
+    if "speeds" in options.parts:
+        rates = speeds.compare(report, codecs, timed, options.rounds)
+    if "cliffs" in options.parts:
+        cliffs.compare(report, codecs, timed, options.rounds, options.cliffs)
+    if "binding" in options.parts:
+        binding.compare(report, timed, options.rounds)
+
+    options.out.mkdir(parents=True, exist_ok=True)
+    report.save(options.out / "peers.md")
+    if {"sizes", "speeds"} <= set(options.parts):
+        plot.draw(options.out / "peers.png", codecs, bits, rates, name, len(arrays))
+    print(f"Written to {options.out}")
+
+
+main()

@@ -1,0 +1,61 @@
+"""Runs a codec on an array, and measures its size and its error."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numcodecs
+import numpy as np
+from contenders import Contender, Setup, value_range
+
+# Most peers round after they quantise, which takes them a hair over the bound.
+PEERS_ALLOWANCE = 1.01
+
+
+class Trial(NamedTuple):
+    setup: Setup
+    stream: Any
+    bits_per_value: float
+    error: float
+    """The largest error, as a share of the range."""
+
+    def decode(self) -> np.ndarray:
+        return self.setup.decode(self.stream)
+
+
+def run(setup: Setup, array: np.ndarray, mask_bytes: int = 0) -> Trial:
+    stream = setup.encode()
+    decoded = setup.decode(stream).reshape(array.shape)
+    finite = np.isfinite(array)
+    if not mask_bytes and not np.array_equal(decoded[~finite], array[~finite], equal_nan=True):
+        raise SystemExit("a codec lost a missing value")
+    error = np.abs(decoded[finite].astype("f8") - array[finite]).max() / (value_range(array) or 1)
+    bits_per_value = 8 * (setup.size(stream) + mask_bytes) / array.size
+    return Trial(setup, stream, bits_per_value, float(np.nan_to_num(error, nan=np.inf)))
+
+
+def inputs(codec: Contender, array: np.ndarray) -> Iterable[tuple[np.ndarray, int]]:
+    """What to give a codec, with the size of the mask that goes beside it.
+
+    Most peers hold no NaN. They get each of two fills that widen no range, and a compressed mask.
+    """
+    finite = np.isfinite(array)
+    if codec.is_ours or finite.all():
+        return [(array, 0)]
+    mask_bytes = len(numcodecs.Zstd(level=19).encode(np.packbits(finite)))
+    level = np.where(finite, array, array[finite].mean())
+    last_finite = np.maximum.accumulate(np.where(finite.ravel(), np.arange(array.size), 0))
+    return [(level, mask_bytes), (level.ravel()[last_finite].reshape(array.shape), mask_bytes)]
+
+
+def within(codec: Contender, array: np.ndarray, share: float) -> Trial:
+    """The smallest of a codec's setups that keeps the bound; if none does, the closest."""
+    trials = [
+        run(setup, array, mask_bytes)
+        for given, mask_bytes in inputs(codec, array)
+        for setup in codec.within(given, share)
+    ]
+    allowed = share if codec.is_ours else share * PEERS_ALLOWANCE
+    best = min(trials, key=lambda trial: (max(trial.error, allowed), trial.bits_per_value))
+    if codec.is_ours and best.error > allowed:
+        raise SystemExit(f"{codec.name} broke its bound: {best.error} of the range, not {share}")
+    return best
