@@ -3,6 +3,7 @@
 mod bare_cases;
 mod case;
 mod engine;
+mod linquant_cases;
 
 use std::collections::BTreeSet;
 use std::{env, fs};
@@ -15,8 +16,13 @@ const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../host/conformance/vec
 
 /// One case to a line, so that a diff shows which changed.
 fn write_vectors(engine: &dyn Engine) -> String {
-    let cases =
-        [bare_cases::linear_quantize(), bare_cases::bytes(), bare_cases::packbits()].concat();
+    let cases = [
+        linquant_cases::linquant(),
+        bare_cases::linear_quantize(),
+        bare_cases::bytes(),
+        bare_cases::packbits(),
+    ]
+    .concat();
     let mut names = BTreeSet::new();
     for case in &cases {
         assert!(names.insert(&case.name), "two cases are called {}", case.name);

@@ -1,0 +1,148 @@
+//! The cases for the `linquant` codec.
+
+use linquant::Dtype::{self, *};
+
+use super::case::Expect::{DecodeError, EncodeError};
+use super::case::{Case, Given, field, hex_input, values};
+
+const MODES: [&str; 3] = [r#""abs_error":1.5"#, r#""rel_error":0.001"#, r#""bits":6"#];
+const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
+
+fn case(settings: &str, dtype: Dtype, shape: &[u64], given: Given) -> Case {
+    Case::new("linquant", settings, dtype, shape, given)
+}
+
+fn line(settings: &str, dtype: Dtype, line: &[f64]) -> Case {
+    case(settings, dtype, &[line.len() as u64], values(dtype, line))
+}
+
+fn packed(mode: &str, packing: &str) -> String {
+    format!(r#"{mode},"packing":"{packing}""#)
+}
+
+pub fn linquant() -> Vec<Case> {
+    [every_combination(), several_tiles(), edges(), missing_values(), errors()].concat()
+}
+
+fn every_combination() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (index, &dtype) in Dtype::ALL.iter().enumerate() {
+        let grid = |settings: &str| case(settings, dtype, &[24, 41], field(dtype, 10, &[], 41, 2));
+        for mode in MODES {
+            cases.extend(PACKINGS.map(|packing| grid(&packed(mode, packing))));
+        }
+        cases.push(grid(&packed(r#""abs_error":0"#, PACKINGS[index % 3])).with_regions());
+    }
+    cases
+}
+
+fn several_tiles() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (packing, mode) in PACKINGS.into_iter().zip(MODES.into_iter().rev()) {
+        let settings = packed(mode, packing);
+        let filled = format!(r#"{settings},"fill_value":-9999"#);
+        let gaps = [f64::NAN, f64::NAN, -9999.0];
+        cases.extend([
+            case(&settings, Float32, &[300, 500], field(Float32, 48, &[], 500, 2)),
+            case(&filled, Float32, &[7, 100, 120], field(Float32, 24, &gaps, 120, 1)),
+            case(&settings, Int16, &[2, 70001], field(Int16, 32, &[], 70001, 3)),
+            case(&settings, Float64, &[140001], field(Float64, 16, &[], 4000, 16)),
+        ]);
+    }
+    cases.push(case(MODES[0], Bitmask, &[1001, 1000], field(Bitmask, 9, &[], 125, 2)));
+    cases.push(case(MODES[1], Complex64, &[200, 401], field(Complex64, 12, &[], 401, 2)));
+    cases.into_iter().map(Case::with_regions).collect()
+}
+
+fn edges() -> Vec<Case> {
+    let near_290 = [290.0, 290.0003, 290.00061, 289.99985, 290.1, 290.2];
+    let extremes = "0000000000000080 ffffffffffffff7f 0100000000002000";
+    let mut cases = Vec::new();
+    for mode in MODES {
+        cases.extend([
+            case(mode, Float32, &[], values(Float32, &[7.5])),
+            case(mode, Float32, &[3, 0, 2], hex_input("")),
+            line(mode, Float32, &[273.15; 5]).noted("constant"),
+            line(mode, Float32, &[-3e38, 0.0, 3e38]).noted("widest range"),
+            line(mode, Float64, &[-1e308, 1e308]).noted("widest range"),
+            line(mode, Float16, &[-60000.0, 60000.0]).noted("widest range"),
+            line(mode, Float32, &[0.0, 1.4e-45, -0.0, 4e-45]).noted("subnormal"),
+            case(mode, Int64, &[3], hex_input(extremes)).noted("widest range"),
+        ]);
+    }
+    for bound in ["3e-4", "3e-5", "1e-9"] {
+        cases.push(line(&format!(r#""abs_error":{bound}"#), Float32, &near_290));
+    }
+    for bits in [1, 12, 16, 31, 33, 63, 64] {
+        let settings = format!(r#""bits":{bits}"#);
+        cases.push(line(&settings, Float32, &[0.0, 0.5, 1.0]));
+        cases.push(line(&settings, Float64, &[0.0, 0.1, 0.5, 1.0]));
+    }
+    cases.push(case(r#""abs_error":0.9"#, Uint64, &[3], hex_input(extremes)).noted("exact"));
+    cases
+}
+
+fn missing_values() -> Vec<Case> {
+    let non_finite = "0000803f 0000c07f 00004040 0000807f 000080ff 0100807f 2301c0ff";
+    let filled = |mode: &str, fill: &str| format!(r#"{mode},"fill_value":{fill}"#);
+    let [within, _, bits] = MODES;
+    let mut cases = vec![
+        line(&filled(r#""bits":16"#, "9.969e36"), Float32, &[0.0, 1.5, 10.0, 9.969e36]),
+        line(&filled(r#""abs_error":0.5"#, "-9999"), Float32, &[-9999.0, -9999.001, 0.0, -2e4]),
+        line(&filled(bits, "0"), Float32, &[280.25, 280.75, 0.0, 0.0]),
+        line(&filled(bits, r#"["NaN",-1,"0x40490fdb",1e20]"#), Float32, &[-1.0, 5.0, 1e20, 6.0]),
+        case(
+            &filled(within, "18446744073709551615"),
+            Uint64,
+            &[2],
+            hex_input("ffffffffffffffff feffffffffffffff"),
+        ),
+        case(
+            &filled(within, "-9223372036854775807"),
+            Int64,
+            &[2],
+            hex_input("0100000000000080 0200000000000080"),
+        ),
+        line(&filled(bits, "[-3,8]"), Complex64, &[-3.0, 1.0, 20.0]),
+        line(&filled(within, "false"), Bool, &[1.0, 0.0, 1.0]),
+    ];
+    for (mode, packing) in MODES.into_iter().zip(PACKINGS.into_iter().rev()) {
+        let settings = packed(mode, packing);
+        cases.push(case(&settings, Float32, &[7], hex_input(non_finite)).noted("not finite"));
+        cases.push(case(&settings, Float16, &[4], hex_input("007e007e007e007e")).noted("all NaN"));
+    }
+    cases
+}
+
+fn errors() -> Vec<Case> {
+    let bad_configs = [
+        "",
+        r#""bits":8,"abs_error":1"#,
+        r#""bits":0"#,
+        r#""bits":65"#,
+        r#""abs_error":-1"#,
+        r#""abs_error":0,01"#,
+        r#""rel_error":"0,01""#,
+        r#""bits":8,"level":3"#,
+        r#""bits":8,"fill_value":[1,2,3,4,5]"#,
+    ];
+    let bad_config =
+        |settings| line(settings, Float32, &[1.0]).expecting(EncodeError("invalid-config"));
+    let damaged = |note, damage| {
+        let intact = line(MODES[0], Float32, &[1.0, 20.0, 300.0]).noted(note);
+        intact.expecting(DecodeError(damage, "corrupt-stream"))
+    };
+    let mut cases = bad_configs.map(bad_config).to_vec();
+    cases.extend([
+        line(r#""bits":4,"fill_value":300"#, Uint8, &[1.0])
+            .expecting(EncodeError("invalid-config")),
+        case(MODES[0], Bool, &[2], hex_input("0102")).expecting(EncodeError("invalid-input")),
+        damaged("no bytes", Vec::clear),
+        damaged("cut", |stream| stream.truncate(stream.len() - 1)),
+        damaged("cut in the header", |stream| stream.truncate(6)),
+        damaged("too long", |stream| stream.push(0)),
+        damaged("first bit flipped", |stream| stream[0] ^= 1),
+        damaged("last bit flipped", |stream| *stream.last_mut().unwrap() ^= 0x80),
+    ]);
+    cases
+}
