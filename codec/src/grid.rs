@@ -224,3 +224,77 @@ fn within(frame: &[Span], other: &[Span]) -> Vec<Span> {
         .map(|(frame, span)| local(frame, span.start)..local(frame, span.end))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::array::Element;
+    use crate::dtype::Dtype;
+
+    const SHAPE: [u64; 3] = [3, 4, 5];
+
+    fn grid(tiling: Tiling) -> Result<Grid> {
+        Grid::new(ArrayType::new(Element::Typed(Dtype::Uint8), SHAPE.to_vec())?, tiling)
+    }
+
+    /// The positions in a place, found by looking at every index.
+    fn positions(shape: &[u64], place: Place) -> Vec<u64> {
+        let indices = |at: u64| [at / shape[2] / shape[1], at / shape[2] % shape[1], at % shape[2]];
+        let holds = |&at: &u64| match &place {
+            Place::Run(run) => run.contains(&at),
+            Place::Block(spans) => spans.iter().zip(indices(at)).all(|(span, i)| span.contains(&i)),
+        };
+        (0..shape.iter().product()).filter(holds).collect()
+    }
+
+    /// Rebuilds a region of an array whose elements are their own positions.
+    fn assert_tiles_rebuild(tiling: &Tiling, region: Vec<Span>) {
+        let (whole, mut part) = (grid(tiling.clone()).unwrap(), grid(tiling.clone()).unwrap());
+        part.select(region.clone()).unwrap();
+        let expected = positions(&SHAPE, Place::Block(region.clone()));
+        let (mut rebuilt, mut visited) = (vec![u64::MAX; expected.len()], Vec::new());
+        while let Some(index) = part.next_wanted(visited.last().map_or(0, |last| last + 1)) {
+            let (tile, elements) =
+                (part.tile(index).unwrap(), positions(&SHAPE, whole.place(index)));
+            assert_eq!((tile.first, tile.count()), (elements[0], elements.len() as u64));
+            let cropped = part.crop(&tile, elements.iter().map(|&at| at as u8).collect());
+            let targets = positions(&region::extents(&region), part.place(index));
+            assert!(!cropped.is_empty() && cropped.len() == targets.len());
+            targets
+                .iter()
+                .zip(cropped)
+                .for_each(|(&at, value)| rebuilt[at as usize] = value.into());
+            visited.push(index);
+        }
+        assert_eq!(rebuilt, expected, "{tiling:?}, {region:?}");
+        assert_eq!(part.wanted(), visited.last().map_or(0..0, |last| visited[0]..last + 1));
+    }
+
+    #[test]
+    fn the_tiles_that_any_region_touches_rebuild_it() {
+        let spans = |length: u64| (0..=length).flat_map(move |a| (a..=length).map(move |b| a..b));
+        let blocks = [[1, 1, 1], [2, 3, 2], [1, 3, 5], [2, 4, 5], [9, 9, 9], [3, 1, 4]];
+        let tilings = blocks.map(|block| Tiling::Blocks(block.to_vec()));
+        for tiling in tilings.into_iter().chain([1, 7, 20, u64::MAX].map(Tiling::Runs)) {
+            for planes in spans(3) {
+                for rows in spans(4) {
+                    for columns in spans(5) {
+                        assert_tiles_rebuild(&tiling, vec![planes.clone(), rows.clone(), columns]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_block_of_consecutive_elements_is_a_run() {
+        assert_eq!(grid(Tiling::Blocks(vec![1, 3, 5])).unwrap().place(1), Place::Run(15..20));
+    }
+
+    #[test]
+    fn a_tiling_that_does_not_suit_the_array_is_refused() {
+        for tiling in [Tiling::Runs(0), Tiling::Blocks(vec![1, 0, 1]), Tiling::Blocks(vec![1, 1])] {
+            assert!(grid(tiling).is_err());
+        }
+    }
+}

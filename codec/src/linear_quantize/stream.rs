@@ -11,7 +11,7 @@ use super::range::Range;
 use super::scale::Scale;
 use crate::array::{ArrayType, Element, Span};
 use crate::dtype::Dtype;
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::fixed_rate::Layout;
 use crate::protocol::{Opened, Poll, Reader, Tiling, Window, Writer, serialise};
 
@@ -90,29 +90,34 @@ pub(crate) fn open(config: &Config, window: &Window, length: Option<u64>) -> Res
     let start = 0..MAX_HEADER_BYTES as u64;
     let Some(bytes) = window.get(&start) else { return Ok(Poll::Fetch(start)) };
     let scale = config.scale;
-    let (Header { array, range }, header_bytes) =
-        Header::read(bytes, config.dtype, scale.word_bytes())?;
-    let layout = layout(&array, header_bytes, scale)
-        .map_err(|cause| error!(CorruptStream, "the header is damaged: {cause}"))?;
-    if let (Err(cause), Some(length)) = (layout.check_length(length), length) {
-        // A word size that explains the length tells which `bits` to try.
-        for (word, bits) in [(1, "1 to 8"), (2, "9 to 16"), (4, "17 to 32"), (8, "33 to 64")] {
-            let explains = |(_, header): (Header, usize)| {
-                array.count().saturating_mul(word as u64).saturating_add(header as u64) == length
-            };
-            ensure!(
-                !Header::read(bytes, config.dtype, word).is_ok_and(explains),
-                CorruptStream,
-                "{cause}; its length fits `bits` of {bits}, not {}",
-                scale.bits()
-            );
-        }
-        return Err(cause);
-    }
+    let (Header { array, range }, layout) = read_header(bytes, *config, length)
+        .map_err(|cause| suggest_bits(cause, bytes, *config, length))?;
     let reaches_max_code = array.count() > 0 && range.min != range.max;
     let reader =
         StreamReader { layout: layout.clone(), scale, reaches_max_code, whole: true, used_bits: 0 };
     Ok(layout.opened(config.to_json(), serialise(&Coder { scale, range }), Box::new(reader)))
+}
+
+fn read_header(bytes: &[u8], config: Config, length: Option<u64>) -> Result<(Header, Layout)> {
+    let (header, header_bytes) = Header::read(bytes, config.dtype, config.scale.word_bytes())?;
+    let layout = layout(&header.array, header_bytes, config.scale)
+        .map_err(|cause| error!(CorruptStream, "the header is damaged: {cause}"))?;
+    layout.check_length(length)?;
+    Ok((header, layout))
+}
+
+/// If another size of word explains the stream's length, says which `bits` to try.
+fn suggest_bits(cause: Error, bytes: &[u8], config: Config, length: Option<u64>) -> Error {
+    let explains = |&(least, _): &(u8, u8)| {
+        let other = Scale::new(least).map(|scale| Config { scale, ..config });
+        length.is_some() && other.and_then(|other| read_header(bytes, other, length)).is_ok()
+    };
+    match [(1, 8), (9, 16), (17, 32), (33, 64)].into_iter().find(explains) {
+        Some((least, most)) => {
+            error!(CorruptStream, "{cause}; its length fits `bits` of {least} to {most}")
+        }
+        None => cause,
+    }
 }
 
 /// A stream does not hold its `bits`, but its maximum has a code of all ones, which shows them.

@@ -1,0 +1,73 @@
+//! The `linquant` codec.
+
+mod damage;
+mod hard_inputs;
+mod inputs;
+mod numbers;
+mod promises;
+mod sizes;
+
+use linquant_codec::array::ArrayType;
+use linquant_codec::dtype::Dtype;
+use serde_json::Value;
+
+use self::numbers::Numbers;
+use crate::builds::{decode, encode, typed};
+
+const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
+
+/// The hint with which any `linquant` stream decodes.
+const NO_CONFIG: &str = "{}";
+
+/// An array, as the bits of its numbers: two for a complex element, and a byte for a bitmask.
+#[derive(Clone, Debug, PartialEq)]
+struct Sample {
+    dtype: Dtype,
+    shape: Vec<u64>,
+    numbers: Vec<u64>,
+}
+
+impl Sample {
+    fn of(dtype: Dtype, values: &[f64]) -> Self {
+        let numbers = values.iter().map(|&value| Numbers(dtype).nearest(value)).collect();
+        Self { dtype, shape: vec![values.len() as u64 / u64::from(dtype.components())], numbers }
+    }
+
+    fn decoded(stream: &[u8]) -> Self {
+        let array = decode(NO_CONFIG, None, stream).unwrap();
+        let dtype = array.array_type.element().dtype().unwrap();
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let numbers = array.data.chunks(Numbers(dtype).bytes()).map(number).collect();
+        Self { dtype, shape: array.array_type.shape().to_vec(), numbers }
+    }
+
+    fn array_type(&self) -> ArrayType {
+        typed(self.dtype, &self.shape)
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        let width = Numbers(self.dtype).bytes();
+        self.numbers.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).collect()
+    }
+
+    fn elements(&self) -> impl Iterator<Item = &[u64]> {
+        self.numbers.chunks(self.dtype.components() as usize)
+    }
+
+    fn encode(&self, config: &Value) -> Vec<u8> {
+        encode(&config.to_string(), &self.array_type(), &self.bytes()).unwrap()
+    }
+
+    fn round_trip(&self, config: &Value) -> Self {
+        let decoded = Self::decoded(&self.encode(config));
+        assert_eq!(decoded.array_type(), self.array_type());
+        decoded
+    }
+}
+
+fn with(config: &Value, key: &str, value: impl Into<Value>) -> Value {
+    let mut config = config.clone();
+    config[key] = value.into();
+    config
+}
