@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::decode::{Hints, StreamInfo};
 use crate::error::{Result, ensure};
 use crate::layout::Place;
-use crate::runtime::Confined;
+use crate::runtime::{Confined, clock};
 
 pub(super) const ARRAYS: &str = "linquant:codec/arrays@1.0.0";
 pub(super) const TILES: &str = "linquant:codec/tiles@1.0.0";
@@ -229,7 +229,8 @@ fn receive<T>(
         deliver(bytes)
     };
     let mut delivery = Ok(());
-    let answer = piped::receive(&mut |bytes| delivery = deliver_if_short(bytes), call)?;
+    let mut receiver = |bytes: &[u8]| delivery = clock::uncharged(|| deliver_if_short(bytes));
+    let answer = piped::receive(&mut receiver, call)?;
     delivery.map(|()| answer)
 }
 

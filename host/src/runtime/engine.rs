@@ -4,6 +4,10 @@ use wasmtime::{Config, Engine};
 
 use crate::error::{Result, error};
 
+/// A guest runs on its caller's stack, and overrunning that aborts the process. This leaves room on
+/// a thread of 512 KiB, as macOS makes them.
+const MAX_STACK: usize = 256 << 10;
+
 /// What changes the compiled code. None of it changes what the built-in component computes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settings {
@@ -25,6 +29,7 @@ impl Settings {
         config
             .wasm_relaxed_simd(false)
             .wasm_memory64(false)
+            .max_wasm_stack(MAX_STACK)
             .cranelift_nan_canonicalization(self.canonical_nans)
             .epoch_interruption(self.timed)
             .wasm_backtrace_max_frames(None)

@@ -1,6 +1,7 @@
 //! Compiling a component and running instances of it within limits.
 
 mod cache;
+pub(crate) mod clock;
 mod engine;
 mod float_mode;
 pub(crate) mod fork;

@@ -8,9 +8,10 @@ use wasmtime::{Engine, component::Component};
 
 use super::engine::{Settings, addresses_are_scarce};
 use super::pool::{Lease, Pool};
-use super::{cache, fork, wasi};
+use super::store::NO_ADDRESSES;
+use super::{cache, clock, fork, wasi};
 use crate::COMPONENT;
-use crate::error::{ErrorKind, Result, error, printable};
+use crate::error::{Result, error, printable};
 use crate::guest::Interface;
 use crate::limits::Limits;
 
@@ -45,7 +46,7 @@ impl Program {
         let (timed, compact) = (limits.timeout.is_some(), self.is_compact.load(Relaxed));
         match self.pool(timed, compact)?.lease(limits) {
             // Addresses can run out after the start, or with no limit that says so.
-            Err(error) if !compact && is_out_of_addresses(&error) => {
+            Err(error) if !compact && error.to_string().starts_with(NO_ADDRESSES) => {
                 self.is_compact.store(true, Relaxed);
                 self.pool(timed, true)?.lease(limits)
             }
@@ -71,6 +72,9 @@ impl Program {
             let cause = printable(&format!("{cause:#}"));
             error!(InvalidComponent, "the component's imports are not WASI 0.2's: {cause}")
         })?;
+        if timed {
+            clock::drive(component.engine());
+        }
         Ok(slot.get_or_init(|| Arc::new(Pool::new(linked, interface))))
     }
 
@@ -98,11 +102,6 @@ impl Program {
         }
         Ok(component)
     }
-}
-
-/// wasmtime has no error type for this, so its wording is relied on, and a test pins it.
-fn is_out_of_addresses(error: &crate::Error) -> bool {
-    error.kind() == ErrorKind::ComponentFault && error.to_string().contains("failed to reserve")
 }
 
 impl Drop for Program {

@@ -1,18 +1,15 @@
 //! One instance's store: its limits, and what a failed call means.
 
-use std::time::Duration;
-
 use wasmtime::component::{
     ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
 };
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
 
+use super::clock::{self, TICK};
 use super::{float_mode::StandardFloatMode, wasi::Wasi};
 use crate::error::{Error, ErrorKind, Result, ensure, error, printable};
 use crate::limits::Limits;
 
-/// How often the engine's epoch advances while an instance is in use.
-pub(super) const TICK: Duration = Duration::from_millis(10);
 /// The time allowance starts again after this many bytes of work.
 const RENEWAL_BYTES: u64 = 64 << 20;
 /// The most that one answer may hold, unless it is a whole array or index.
@@ -22,13 +19,15 @@ const MAX_HANDLES: usize = 1 << 16;
 /// An instance whose memory has grown past this is not kept, for memory never shrinks.
 const MAX_KEPT_MEMORY: u64 = 32 << 20;
 
+pub(super) const NO_ADDRESSES: &str = "the process has no addresses left for the component";
+
 /// What the host keeps for an instance.
 pub(super) struct State {
     limits: Limits,
     /// Bytes in all its memories and tables.
     memory: u64,
     /// The ticks that fell while it ran, since its allowance started.
-    ticks: u32,
+    ticks: u64,
     worked_bytes: u64,
     pub wasi: Wasi,
 }
@@ -46,16 +45,19 @@ impl State {
         Ok(true)
     }
 
-    fn tick(&mut self) -> Result<UpdateDeadline> {
-        let timeout = self.limits.timeout.unwrap_or(Duration::MAX);
+    /// Charges every tick since the last lap: one `memory.copy` can outlast many.
+    fn charge_time(&mut self) -> Result<()> {
+        let (ticks @ 1.., Some(timeout)) = (clock::lap(), self.limits.timeout) else {
+            return Ok(());
+        };
+        self.ticks += ticks;
         // The first tick may fall just after the start, so it is not counted.
         ensure!(
-            TICK * self.ticks < timeout,
+            TICK.as_nanos() * u128::from(self.ticks - 1) < timeout.as_nanos(),
             LimitExceeded,
             "the component ran past the time limit of {timeout:?}"
         );
-        self.ticks = self.ticks.saturating_add(1);
-        Ok(UpdateDeadline::Continue(1))
+        Ok(())
     }
 }
 
@@ -113,7 +115,10 @@ impl Confined {
         let state = State { limits, memory: 0, ticks: 0, worked_bytes: 0, wasi: Wasi::default() };
         let mut store = Store::new(component.engine(), state);
         store.limiter(|state| state);
-        store.epoch_deadline_callback(|mut store| Ok(store.data_mut().tick()?));
+        store.epoch_deadline_callback(|mut store| {
+            store.data_mut().charge_time()?;
+            Ok(UpdateDeadline::Continue(1))
+        });
         store.set_hostcall_fuel(ORDINARY_ANSWER);
         store.set_max_component_handles(MAX_HANDLES);
         let mut confined = Self { store, is_spoiled: false, resource: None };
@@ -210,10 +215,12 @@ impl Confined {
     ) -> Result<T> {
         let _float_mode = StandardFloatMode::enter();
         // Ticks that fell while the host worked are not the guest's.
+        clock::lap();
         self.store.set_epoch_deadline(1);
         // A panic in the caller's writer leaves it spoiled too.
         let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
         let answer = run(&mut self.store).map_err(|failure| self.explain(failure))?;
+        self.store.data_mut().charge_time()?;
         self.is_spoiled = was_spoiled;
         Ok(answer)
     }
@@ -224,6 +231,10 @@ impl Confined {
                 Some(trap) => trap.to_string(),
                 None => printable(&format!("{failure:#}")),
             };
+            // wasmtime has no error type for this, so its wording is relied on, and a test pins it.
+            if cause.starts_with("mmap failed to reserve") {
+                return error!(LimitExceeded, "{NO_ADDRESSES}: {cause}");
+            }
             match self.store.data().wasi.last_words() {
                 Some(words) => {
                     error!(ComponentFault, "the component failed: {cause}; it said: {words}")
