@@ -94,24 +94,21 @@ impl Config {
     /// infinities need not be listed.
     #[must_use]
     pub fn with_fill_value<T: Scalar>(self, fill: T) -> Self {
-        self.with_json_fill(fill.to_json(), T::DTYPE.components() == 2)
+        let mut fills = self.fills(T::DTYPE);
+        fills.push(fill.to_json());
+        self.with("fill_value", fills)
     }
 
-    /// Adds a fill that is spelled in JSON, unless it is listed already.
-    pub(crate) fn with_json_fill(self, fill: Value, is_complex: bool) -> Self {
-        let is_one_complex =
-            |parts: &[Value]| is_complex && parts.len() == 2 && !parts.iter().any(Value::is_array);
-        let mut fills = match self.settings().and_then(|mut all| all.remove("fill_value")) {
+    /// The fills so far. Whether a list of two numbers is one fill or two depends on the dtype.
+    pub(crate) fn fills(&self, dtype: Dtype) -> Vec<Value> {
+        let is_one_complex = |parts: &[Value]| {
+            dtype.components() == 2 && parts.len() == 2 && !parts.iter().any(Value::is_array)
+        };
+        match self.settings().and_then(|mut all| all.remove("fill_value")) {
             None | Some(Value::Null) => Vec::new(),
             Some(Value::Array(list)) if !is_one_complex(&list) => list,
             Some(one) => vec![one],
-        };
-        // As text, because −0 equals +0 as a number.
-        let text = fill.to_string();
-        if !fills.iter().map(Value::to_string).any(|listed| listed == text) {
-            fills.push(fill);
         }
-        self.with("fill_value", fills)
     }
 
     /// Sets which bits of each component the `packbits` codec keeps, counted from the lowest.
@@ -145,7 +142,7 @@ impl Config {
         serde_json::from_str(self.0.trim_start_matches('\u{feff}')).ok()
     }
 
-    fn with(self, key: &str, value: impl Into<Value>) -> Self {
+    pub(crate) fn with(self, key: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
         if let Some(mut settings) = self.settings() {
             settings.insert(key.into(), value);

@@ -3,7 +3,7 @@
 //! The codecs run as one WebAssembly component in a [`Sandbox`], so the same input gives the same
 //! bytes on every machine.
 //!
-//! ```no_run
+//! ```
 //! use linquant::{Config, Sandbox};
 //!
 //! let sandbox = Sandbox::new()?;
@@ -12,6 +12,14 @@
 //! assert!((decoded[1] - 280.4).abs() <= 0.01 && decoded[2].is_nan());
 //! # Ok::<(), linquant::Error>(())
 //! ```
+//!
+//! - A [`Config`] chooses the codec and the error.
+//! - [`Sandbox::encode`] takes any [`View`]; [`Sandbox::encode_stream`] works in constant memory.
+//! - [`Sandbox::decoder`] opens a stream, to read a region, fill your array or write the elements.
+//! - [`Sandbox::loader`] runs someone else's component, within [`Limits`].
+//!
+//! The features `zarrs` and `numcodecs` add modules of those names. The default feature, `cli`, only
+//! builds the `linquant` program.
 
 mod allocation;
 mod array;
@@ -27,10 +35,14 @@ mod guest;
 mod layout;
 mod limits;
 mod loader;
+#[cfg(feature = "numcodecs")]
+pub mod numcodecs;
 mod pipeline;
 mod runtime;
 mod sandbox;
 mod stream;
+#[cfg(feature = "zarrs")]
+pub mod zarrs;
 
 pub use array::{Array, ArrayType};
 pub use config::{Config, Packing, Padding};

@@ -119,7 +119,7 @@ impl Sandbox {
 
     /// An instance for each further thread that this many bytes of elements are worth.
     pub(crate) fn helpers(&self, bytes: u64) -> Vec<Lease> {
-        let worthwhile = (bytes / BYTES_PER_THREAD).min(MAX_THREADS as u64) as usize;
+        let worthwhile = worthwhile_threads(bytes);
         let threads = match self.threads {
             0 if worthwhile > 1 => cores().min(MAX_DEFAULT_THREADS),
             threads => threads,
@@ -137,6 +137,10 @@ impl Sandbox {
             }
         }
     }
+}
+
+pub(crate) fn worthwhile_threads(bytes: u64) -> usize {
+    (bytes / BYTES_PER_THREAD).min(MAX_THREADS as u64) as usize
 }
 
 /// Asking reads several files, so it is done once.

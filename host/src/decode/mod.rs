@@ -248,8 +248,8 @@ impl Decoder<'_> {
         self.run(Target::Nowhere)
     }
 
-    /// `T` is the output's own type, or `u8`.
-    fn read_values<T: Scalar>(self, endian: Endian) -> Result<Vec<T>> {
+    /// `T` is the output's own type, or `u8`; the output is not `bitmask`.
+    pub(crate) fn read_values<T: Scalar>(self, endian: Endian) -> Result<Vec<T>> {
         let (len, mut values) = (self.output_len()? / size_of::<T>(), Vec::<T>::new());
         reserve(&mut values, len as u64)?;
         let memory =
