@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::args::{Codec, CodecArgs, RawArgs};
 use super::failure::usage;
 use super::input::Input;
-use super::{fill, spelling};
+use super::{config_text, fill, spelling};
 use crate::{Config, Dtype, Endian};
 
 const MAX_FILE_LEN: u64 = 1 << 20;
@@ -133,38 +133,7 @@ fn read_object(argument: &str) -> Result<Map<String, Value>> {
             "--config {argument} is neither a JSON object nor a file; write it as '{{\"abs_error\": 0.01}}'"
         ));
     };
-    let mut object: Map<String, Value> =
-        serde_json::from_str(&quote_non_finite(&text)).map_err(|error| {
-            usage!("{origin} is not a JSON object: {error}; write it as {{\"abs_error\": 0.01}}")
-        })?;
-
-    // A codec as Zarr v3 metadata lists it.
-    if object.keys().all(|key| key == "name" || key == "configuration")
-        && let Some(name) = object.remove("name")
-    {
-        if let Some(Value::Object(configuration)) = object.get("configuration") {
-            object = configuration.clone();
-        }
-        object.insert("id".to_owned(), name);
-    }
-    Ok(object)
-}
-
-/// Python's `json` writes `NaN` and `Infinity` bare, which JSON forbids and Zarr quotes.
-fn quote_non_finite(mut text: &str) -> String {
-    let mut quoted = String::new();
-    let (mut in_string, mut escaped) = (false, false);
-    while let Some(letter) = text.chars().next() {
-        let word = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| text.starts_with(word));
-        if let Some(word) = word.filter(|_| !in_string) {
-            quoted.extend(["\"", word, "\""]);
-            text = &text[word.len()..];
-        } else {
-            in_string ^= letter == '"' && !escaped;
-            escaped = letter == '\\' && !escaped;
-            quoted.push(letter);
-            text = &text[letter.len_utf8()..];
-        }
-    }
-    quoted
+    config_text::parse(&text).map_err(|error| {
+        usage!("{origin} is not a JSON object: {error}; write it as {{\"abs_error\": 0.01}}")
+    })
 }

@@ -4,6 +4,7 @@ mod args;
 mod array_file;
 mod compare;
 mod config;
+mod config_text;
 mod decode;
 mod demo;
 mod draft;

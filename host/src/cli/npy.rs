@@ -15,21 +15,25 @@ const MAX_HEADER_LEN: u32 = 65535;
 const MAX_BRACKETS: usize = 6;
 const ALIGNMENT: usize = 64;
 
-const CODES: [(Dtype, &str); 14] = [
-    (Dtype::Bool, "b1"),
-    (Dtype::Int8, "i1"),
-    (Dtype::Int16, "i2"),
-    (Dtype::Int32, "i4"),
-    (Dtype::Int64, "i8"),
-    (Dtype::Uint8, "u1"),
-    (Dtype::Uint16, "u2"),
-    (Dtype::Uint32, "u4"),
-    (Dtype::Uint64, "u8"),
-    (Dtype::Float16, "f2"),
-    (Dtype::Float32, "f4"),
-    (Dtype::Float64, "f8"),
-    (Dtype::Complex64, "c8"),
-    (Dtype::Complex128, "c16"),
+/// NumPy leaves room for the first length to grow to this many digits.
+const GROWTH_DIGITS: usize = 21;
+
+/// The code that NumPy writes, and the letter that it also reads.
+const CODES: [(Dtype, &str, &str); 14] = [
+    (Dtype::Bool, "b1", "?"),
+    (Dtype::Int8, "i1", "b"),
+    (Dtype::Int16, "i2", "h"),
+    (Dtype::Int32, "i4", "i"),
+    (Dtype::Int64, "i8", "q"),
+    (Dtype::Uint8, "u1", "B"),
+    (Dtype::Uint16, "u2", "H"),
+    (Dtype::Uint32, "u4", "I"),
+    (Dtype::Uint64, "u8", "Q"),
+    (Dtype::Float16, "f2", "e"),
+    (Dtype::Float32, "f4", "f"),
+    (Dtype::Float64, "f8", "d"),
+    (Dtype::Complex64, "c8", "F"),
+    (Dtype::Complex128, "c16", "D"),
 ];
 
 const RECORDS: &str = "it holds records with named fields; save each field by itself, as in numpy.save(name, array['field'])";
@@ -45,7 +49,7 @@ pub struct Header {
 
 /// The dtype with this NumPy type code, such as `f4`.
 pub fn dtype(code: &str) -> Option<Dtype> {
-    CODES.iter().find(|(_, known)| *known == code).map(|(dtype, _)| *dtype)
+    CODES.iter().find(|(_, known, _)| *known == code).map(|(dtype, ..)| *dtype)
 }
 
 impl Header {
@@ -114,8 +118,10 @@ fn parse_descr(descr: &str) -> Result<(Dtype, Endian)> {
         _ => Endian::NATIVE,
     };
     let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-    if let Some(dtype) = dtype(code).or_else(|| code.parse().ok().filter(|it| has_code(*it))) {
-        return Ok((dtype, endian));
+    let is_named =
+        |(dtype, known, letter): &&(Dtype, _, _)| [*known, *letter, dtype.name()].contains(&code);
+    if let Some((dtype, ..)) = CODES.iter().find(is_named) {
+        return Ok((*dtype, endian));
     }
     let (content, cure) = match code.chars().next() {
         Some('O') => ("pickled Python objects", "save array.astype('float64') instead"),
@@ -125,20 +131,20 @@ fn parse_descr(descr: &str) -> Result<(Dtype, Endian)> {
             "elements that NumPy has no name for",
             "for bfloat16, write array.tofile(name) and pass --dtype bfloat16 and --shape",
         ),
-        Some('f') => ("extended-precision floats", "save array.astype('float64') instead"),
-        Some('c') => ("extended-precision numbers", "save array.astype('complex128') instead"),
+        _ if ["f12", "f16"].contains(&code) => {
+            ("extended-precision floats", "save array.astype('float64') instead")
+        }
+        _ if ["c24", "c32"].contains(&code) => {
+            ("extended-precision numbers", "save array.astype('complex128') instead")
+        }
         _ => ("an unknown dtype", "save it as bool, an integer, a float or a complex type"),
     };
     bail!("it holds {content} (dtype {descr}); {cure}")
 }
 
-fn has_code(dtype: Dtype) -> bool {
-    CODES.iter().any(|(known, _)| *known == dtype)
-}
-
-/// The header of a C-ordered array, or `None` if NumPy lacks the dtype.
+/// The header of a C-ordered array, byte for byte as `numpy.save` writes it, or `None` if NumPy lacks the dtype.
 pub fn header_bytes(dtype: Dtype, shape: &[u64], endian: Endian) -> Option<Vec<u8>> {
-    let (_, code) = CODES.iter().find(|(known, _)| *known == dtype)?;
+    let (_, code, _) = CODES.iter().find(|(known, ..)| *known == dtype)?;
     let order = match endian {
         _ if dtype.swap_unit() == 1 => '|',
         Endian::Big => '>',
@@ -151,7 +157,8 @@ pub fn header_bytes(dtype: Dtype, shape: &[u64], endian: Endian) -> Option<Vec<u
 
     let mut bytes = [MAGIC, &[1, 0]].concat();
     let start = bytes.len() + size_of::<u16>();
-    let end = (start + text.len() + 1).next_multiple_of(ALIGNMENT);
+    let growth = lengths.first().map_or(0, |length| GROWTH_DIGITS - length.len());
+    let end = (start + text.len() + growth + " \n".len()).next_multiple_of(ALIGNMENT);
     bytes.extend(u16::try_from(end - start).ok()?.to_le_bytes());
     bytes.extend(text.bytes());
     bytes.resize(end - 1, b' ');

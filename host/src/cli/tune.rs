@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::args::TuneArgs;
 use super::array_file::ArrayFile;
 use super::compare::measure::measure;
+use super::compare::missing::{self, Bits};
 use super::compare::statistics::Statistics;
-use super::fill::{self, Bits};
+use super::fill;
 use super::input::Input;
 use super::output::scratch_file;
 use super::progress::Progress;
@@ -40,7 +41,7 @@ pub fn run(args: &TuneArgs) -> Result<Report> {
     let (dtype, array_type) = (file.dtype, file.array_type.clone());
     let name = file.input.name().to_owned();
     let fill_value = fill::setting(&args.fills.values, Some(dtype)).unwrap_or_default();
-    let fills = fill::elements(&fill_value, dtype)?;
+    let fills = missing::fills(&fill_value, dtype)?;
     let sandbox = args.sandbox.load()?;
     let mut tuner = Tuner { sandbox, array: file, fill_value, fills };
 

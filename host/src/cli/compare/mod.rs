@@ -2,6 +2,7 @@
 
 mod canvas;
 pub mod measure;
+pub mod missing;
 mod operand;
 mod plot;
 mod slice;
@@ -17,7 +18,6 @@ use self::statistics::Statistics;
 use super::args::CompareArgs;
 use super::config::Settings;
 use super::failure::usage;
-use super::fill;
 use super::input::{Input, is_pipe_name};
 use super::output::Output;
 use super::progress::Progress;
@@ -47,7 +47,7 @@ pub fn run(args: &CompareArgs) -> Result<Report> {
 
     let mut fills = Vec::new();
     for setting in [&settings.fill_value(dtype), a.fill_value(), b.fill_value()] {
-        fills.extend(fill::elements(setting, dtype)?);
+        fills.extend(missing::fills(setting, dtype)?);
     }
     let mut plot = None;
     if let Some(path) = &args.plot {

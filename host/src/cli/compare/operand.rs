@@ -41,8 +41,9 @@ impl Operand {
         let info = stream.decoder(sandbox)?.info().clone();
         let array_type = info.array_type().clone();
         decoded_dtype(stream.input.name(), &array_type, &args.raw)?;
-        let fill_value = config::to_value(info.config()).get("fill_value").cloned();
-        let fill_value = fill_value.unwrap_or_default();
+        let config = config::to_value(info.config());
+        let is_linquant = config["id"] == "linquant";
+        let fill_value = if is_linquant { config["fill_value"].clone() } else { Value::Null };
         Ok(Self::Encoded { stream, array_type, fill_value })
     }
 

@@ -3,8 +3,8 @@
 use half::{bf16, f16};
 use serde_json::{Value, json};
 
+use super::missing::Bits;
 use crate::Dtype;
-use crate::cli::fill::Bits;
 use crate::cli::report::{number_json, rounded};
 
 /// One component of an element of each array. `None` is a missing value.

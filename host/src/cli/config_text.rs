@@ -1,0 +1,36 @@
+//! The text of `--config`, as people and their programs write it.
+
+use serde_json::{Map, Value};
+
+/// Reads a config, or a codec's entry in Zarr v3 metadata.
+pub fn parse(text: &str) -> serde_json::Result<Map<String, Value>> {
+    let mut object: Map<String, Value> = serde_json::from_str(&quote_non_finite(text))?;
+    if object.keys().all(|key| key == "name" || key == "configuration")
+        && let Some(name) = object.remove("name")
+    {
+        if let Some(Value::Object(configuration)) = object.get("configuration") {
+            object = configuration.clone();
+        }
+        object.insert("id".to_owned(), name);
+    }
+    Ok(object)
+}
+
+/// Python's `json` writes `NaN` and `Infinity` bare, which JSON forbids and Zarr quotes.
+fn quote_non_finite(mut text: &str) -> String {
+    let mut quoted = String::new();
+    let (mut in_string, mut escaped) = (false, false);
+    while let Some(letter) = text.chars().next() {
+        let word = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| text.starts_with(word));
+        if let Some(word) = word.filter(|_| !in_string) {
+            quoted.extend(["\"", word, "\""]);
+            text = &text[word.len()..];
+        } else {
+            in_string ^= letter == '"' && !escaped;
+            escaped = letter == '\\' && !escaped;
+            quoted.push(letter);
+            text = &text[letter.len_utf8()..];
+        }
+    }
+    quoted
+}
