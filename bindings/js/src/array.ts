@@ -3,7 +3,7 @@ import { bitsOf, bytesOf, type DataOf, type Dtype, dtypeOf } from "./dtype.js";
 import { LinquantError } from "./error.js";
 import { countOf, type Elements, gather, sizeOf, stridesOf } from "./layout.js";
 
-/** An array to encode. Those of zarrita and of the `ndarray` package fit as they are. */
+/** An array to encode. A chunk of numbers from zarrita fits as it is. */
 export interface ArrayInput {
   data: DataOf[Dtype] | Uint8ClampedArray;
   /** The length of each of up to 32 axes. Default: one axis that holds all of `data`. */
@@ -32,7 +32,11 @@ export function checkShape(shape: readonly number[]): readonly number[] {
   );
 }
 
-/** The dtype of an array, and its elements in C order. */
+/**
+ * The dtype of an array, and its elements in C order.
+ *
+ * @internal Its type would pull jco's declarations into the public ones.
+ */
 export function elementsOf(array: ArrayInput): Elements & { dtype: Dtype } {
   if (array?.data === undefined) {
     throw new LinquantError(

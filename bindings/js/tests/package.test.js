@@ -28,8 +28,9 @@ const PLAIN_PATH = "/node_modules/linquant/dist/index.js";
 /** A module that round-trips a view through a stream at an odd offset, and hands the values to `report`. */
 function roundTrip(from, report) {
   return `import { decode, encode } from "${from}";
-    const stream = await encode({ data: Float32Array.of(9, 1.5, NaN, 3).subarray(1) }, { absError: 0 });
-    ${report}(String((await decode(Uint8Array.of(0, ...stream).subarray(1))).data));`;
+    encode({ data: Float32Array.of(9, 1.5, NaN, 3).subarray(1) }, { absError: 0 })
+      .then((stream) => decode(Uint8Array.of(0, ...stream).subarray(1)))
+      .then(({ data }) => ${report}(String(data)));`;
 }
 
 /** Writes a page that does a round trip itself and another in a Worker. */
@@ -79,8 +80,7 @@ test("it works in Vite's development server", async (t) => {
 
 test("it works in Vite's build", async () => {
   const root = writeSite("built", "linquant");
-  // The top-level await of this test's own worker needs the module format.
-  await build({ root, worker: { format: "es" }, logLevel: "error" });
+  await build({ root, logLevel: "error" });
   await assertSiteWorks(`${await serve(staticFiles(join(root, "dist")))}/index.html`);
 });
 

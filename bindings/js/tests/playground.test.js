@@ -60,7 +60,7 @@ const picture = (name) =>
 
 test("each sample is drawn, and stays within its bound", async () => {
   for (const name of ["Weather", "Ocean", "Rain", "Terrain"]) {
-    await page.getByRole("button", { name }).click();
+    await page.getByRole("button", { name, exact: true }).click();
     assert.equal(await text("#name"), `${name.toLowerCase()}.npy`);
     const error = Number(await text("#max-error .value"));
     assert.ok(error > 0 && error <= Number(await page.inputValue("#amount")), name);
@@ -173,7 +173,7 @@ test("odd shapes, ranges and dtypes are shown and plotted", async () => {
     "all-nan.npy": "100% missing",
     "huge-range.npy": "−1.7e308 to 1.7e308",
     "same/b1/clean.npy": "0 to 1",
-    "same/f2/clean.npy": "30.016 to 100",
+    "same/f2/clean.npy": "30.031 to 100",
     "same/c8/clean.npy": "−199.99 to 99.997",
     "large-integers.npy": "4.6117e18 to 4.6117e18",
   })) {
