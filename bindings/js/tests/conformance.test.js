@@ -28,7 +28,7 @@ for (const [name, prepare] of [
 }
 
 test("a vector with one wrong byte fails", async () => {
-  const [first] = VECTORS.cases;
+  const first = VECTORS.cases.find(({ input, encoded }) => input && typeof encoded === "string");
   const { failures } = await runVectors({
     cases: [{ ...first, encoded: `ff${first.encoded.slice(2)}` }],
   });

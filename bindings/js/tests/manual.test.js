@@ -15,7 +15,9 @@ const origin = await serve((request, response) => sendRange(request, response, s
 
 for (const page of ["../../docs/javascript.md", "README.md"]) {
   test(`the examples in ${page} print what they say`, async () => {
-    const examples = [...readFileSync(join(PACKAGE, page), "utf8").matchAll(/^```js\n(.*?)^```/gms)];
+    const examples = [
+      ...readFileSync(join(PACKAGE, page), "utf8").matchAll(/^```js\n(.*?)^```/gms),
+    ];
     assert.ok(examples.length > 0);
     for (const [, code] of examples) {
       const args = ["--input-type=module", "--eval", code.replace("https://example.org", origin)];

@@ -28,6 +28,8 @@ const browser = await launchChromium();
 after(() => Promise.all([browser.close(), server.close()]));
 
 const page = await browser.newPage();
+// Playwright takes a moment to start catching file choosers, and a key press does not wait for it.
+page.on("filechooser", () => {});
 const faults = [];
 page.on("pageerror", (error) => faults.push(error));
 page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
