@@ -29,6 +29,7 @@ impl Settings {
         config
             .wasm_relaxed_simd(false)
             .wasm_memory64(false)
+            .wasm_gc(false)
             .max_wasm_stack(MAX_STACK)
             .cranelift_nan_canonicalization(self.canonical_nans)
             .epoch_interruption(self.timed)
