@@ -170,10 +170,12 @@ class TestMasks:
     @pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "c8", ml_dtypes.bfloat16], ids=str)
     def test_masked_floats_become_nan_and_widen_no_range(self, dtype):
         masked = np.ma.array(np.array([1, 30000, 2], dtype), mask=[0, 1, 0])
+        if dtype == "c8":
+            masked.data.imag = masked.data.real
         decoded = round_trip(masked, bits=1)
         assert np.isnan(decoded).tolist() == [False, True, False]
-        assert decoded[[0, 2]].tolist() == [1, 2]
-        assert masked.data[1] > 2
+        assert decoded[[0, 2]].tolist() == masked.compressed().tolist()
+        assert not np.isnan(masked.data[1])
 
     @pytest.mark.parametrize("fill", [-9, [-9, -8], "0xc1100000"], ids=str)
     def test_the_first_fill_value_stands_in(self, fill):

@@ -112,6 +112,7 @@ def test_rounding_never_beats_the_bound(round_trip, bound):
     assert worst_error(values, round_trip(values, abs_error=bound)) <= bound
 
 
+@pytest.mark.parametrize("round_trip", ["numpy", "zarr2", "zarr3"], indirect=True)
 def test_end_points_are_exact_at_every_width(round_trip):
     for bits in range(1, 65):
         assert round_trip(f32(0, 0.5, 1), bits=bits)[[0, 2]].tolist() == [0, 1]

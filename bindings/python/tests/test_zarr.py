@@ -39,7 +39,7 @@ def test_a_chain_reopens_and_reads_one_element(tmp_path, field, shards):
     assert reopened.nbytes_stored() < field.nbytes / 4
 
 
-@pytest.mark.parametrize("dtype", [*"?bhiqBHIQefdFD", ">f4", ">i8"])
+@pytest.mark.parametrize("dtype", [*"?bhilBHILefdFD", ">f4", ">i8"])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_every_dtype_and_memory_order_comes_back(tmp_path, dtype, order):
     values = np.arange(15).reshape(3, 5).astype(dtype, order=order)
@@ -66,6 +66,7 @@ def test_the_metadata_holds_the_settings_as_plain_json(tmp_path):
         {"name": "linquant"},
         {"name": "linquant", "configuration": {}},
         {"name": "linquant", "configuration": {"bits": 8, "colour": 1}},
+        {"name": "linquant", "configuration": {"bits": 8, "colour": None}},
         {"name": "linquant", "configuration": {"id": "bytes", "endian": "little"}},
     ],
     ids=str,
@@ -82,9 +83,9 @@ def test_wrong_metadata_is_an_error(entry):
 def test_the_arrays_own_fill_joins_the_declared_one(tmp_path, dtype, own, declared):
     codec = Linquant(bits=1, fill_value=declared)
     array = create(tmp_path, codec, dtype=dtype, fill_value=own)
-    sentinel = complex(*declared) if dtype == "c8" else declared
-    array[:3] = np.array([100, 101, sentinel], dtype)
-    expected = np.array([100, 101, sentinel, own], dtype)
+    sentinel, unit = (complex(*declared), 1 + 1j) if dtype == "c8" else (declared, 1)
+    expected = np.array([100 * unit, 101 * unit, sentinel, own], dtype)
+    array[:3] = expected[:3]
     np.testing.assert_array_equal(zarr.open_array(tmp_path)[:], expected)
 
 

@@ -77,11 +77,12 @@ def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: 
         settings = {**mode, "packing": packing}
         runs = {"as it is": whole(array, settings)}
         runs |= {name: case(settings) for name, case in cases.items() if re.search(only, name)}
-        if any(trial.error > 1e-3 for trial, _ in runs.values()):
-            raise SystemExit(f"linquant {packing} broke its bound")
+        for name, (trial, _) in runs.items():
+            trials.check(f"linquant {packing}, {name},", trial, 1e-3)
         for bits in (5, 11, 13, 23):
             if re.search(only, name := f"bits={bits}"):
-                runs[name] = whole(array, {"bits": bits, "packing": packing})
+                trial, _ = runs[name] = whole(array, {"bits": bits, "packing": packing})
+                trials.check(f"linquant {packing}, {name},", trial, trials.width_bound(array, bits))
 
         seconds = time_trials({name: trial for name, (trial, _) in runs.items()}, rounds)
         rows = []

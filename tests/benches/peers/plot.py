@@ -67,8 +67,6 @@ def _style(panel: Axes, title: str) -> None:
 
 
 def _scatter(panel: Axes, points: dict[Contender, tuple[float, float]]) -> None:
-    own = sorted(point for codec, point in points.items() if codec.is_ours)
-    panel.plot([x for x, _ in own], [y for _, y in own], color=OURS, alpha=0.25, linewidth=2)
     centres = panel.transData.transform(list(points.values()))
     taken = [Bbox([centre, centre]).padded(8) for centre in centres]
     for codec, point in points.items():

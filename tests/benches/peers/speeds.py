@@ -39,7 +39,10 @@ def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: 
     for codec in codecs:
         if codec.at_width:
             (given, mask_bytes), *_ = trials.inputs(codec, array)
-            runs[codec.name, FIXED] = trials.run(codec.at_width(given, 16), array, mask_bytes)
+            runs[codec.name, FIXED] = trial = trials.run(
+                codec.at_width(given, 16), array, mask_bytes
+            )
+            trials.check(codec.name, trial, trials.width_bound(array, 16, codec.is_ours))
     seconds = time_trials(runs, rounds)
     rates = {key: [array.nbytes / 1e6 / time for time in seconds[key]] for key in runs}
 

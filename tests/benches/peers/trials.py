@@ -1,5 +1,6 @@
 """Runs a codec on an array, and measures its size and its error."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -56,6 +57,22 @@ def within(codec: Contender, array: np.ndarray, share: float) -> Trial:
     ]
     allowed = share if codec.is_ours else share * PEERS_ALLOWANCE
     best = min(trials, key=lambda trial: (max(trial.error, allowed), trial.bits_per_value))
-    if codec.is_ours and best.error > allowed:
-        raise SystemExit(f"{codec.name} broke its bound: {best.error} of the range, not {share}")
+    check(codec.name, best, allowed)
     return best
+
+
+def width_bound(array: np.ndarray, bits: int, is_ours: bool = True) -> float:
+    """Half a step and some rounding. Peers get a whole step: GRIB rounds its own up."""
+    rounding = 0.0
+    if array.dtype.kind == "f":
+        rounding = 4 * float(np.spacing(np.abs(array[np.isfinite(array)]).max()))
+    return (0.5 if is_ours else 1) / (2**bits - 1) + rounding / (value_range(array) or 1)
+
+
+def check(name: str, trial: Trial, allowed: float) -> None:
+    """A broken bound stops the run if it is linquant's, and is reported if it is a peer's."""
+    if trial.error > allowed:
+        fault = f"{name} broke its bound: {trial.error:.4g} of the range, not {allowed:.4g}"
+        if name.startswith("linquant"):
+            raise SystemExit(fault)
+        print(fault, file=sys.stderr)

@@ -76,6 +76,8 @@ def _mode_json(abs_error: object, rel_error: object, bits: object, packing: obje
 
 def check(codec_id: str, config: Mapping[str, Any]) -> Config:
     """Has the codec check a config, and returns its canonical form."""
-    text = to_json({"id": codec_id, **settings(**config)})
+    if config.get("id", codec_id) != codec_id:
+        raise Error(f"the config's id is {config['id']!r}, not {codec_id!r}", "invalid-config")
+    text = to_json({"id": codec_id, **{key: plain(value) for key, value in config.items()}})
     canonical: Config = json.loads(sandbox().check_config(text))
     return canonical
