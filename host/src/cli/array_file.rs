@@ -8,7 +8,7 @@ use super::args::RawArgs;
 use super::failure::{explain, usage};
 use super::input::Input;
 use super::npy::{self, Header};
-use crate::{ArrayType, Config, Dtype, Endian, RawLayout, Sandbox};
+use crate::{ArrayType, Config, Dtype, Endian, Hints, RawLayout, Sandbox, Source};
 
 /// How files that are often mistaken for `.npy` begin, what they are, and how to get an array out.
 const OTHER_FORMATS: [(&[&[u8]], &str, &str); 5] = [
@@ -18,7 +18,7 @@ const OTHER_FORMATS: [(&[&[u8]], &str, &str); 5] = [
         "unzip it and use a .npy file from it",
     ),
     (
-        &[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"],
+        &[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"cnumpy"],
         "a Python pickle",
         "save the array with numpy.save",
     ),
@@ -46,6 +46,11 @@ pub fn is_npy(input: &Input) -> bool {
     input.head().starts_with(npy::MAGIC)
 }
 
+/// Whether the input starts as a stream of the `linquant` codec.
+pub fn is_encoded(input: &Input, sandbox: &Sandbox) -> bool {
+    sandbox.decoder(Source::pipe(input.head()), &Hints::new()).is_ok()
+}
+
 /// Says what the input is, if it is in a well-known format that no command reads.
 pub fn refuse_other_formats(input: &Input) -> Result<()> {
     let matches = |magics: &[&[u8]]| magics.iter().any(|magic| input.head().starts_with(magic));
@@ -70,6 +75,9 @@ impl ArrayFile {
             (None, Some(_)) => return Err(usage!("a raw file needs --dtype as well as --shape")),
             (None, None) => {
                 refuse_other_formats(&input)?;
+                if is_encoded(&input, &Sandbox::new()?) {
+                    bail!("{name} is already encoded; `decode` it first");
+                }
                 if npy::MAGIC.starts_with(input.head()) {
                     bail!("{name} is empty or cut short; copy or save it again");
                 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::args::{Codec, CodecArgs, RawArgs};
+use super::args::{Codec, CodecArgs, RawArgs, SandboxArgs};
 use super::failure::usage;
 use super::input::Input;
 use super::{config_text, fill, spelling};
@@ -26,11 +26,16 @@ pub struct Settings {
     object: Map<String, Value>,
     fills: Vec<Value>,
     endian: Option<Endian>,
+    is_builtin: bool,
 }
 
 impl Settings {
-    pub fn new(args: &CodecArgs, raw: &RawArgs) -> Result<Self> {
+    pub fn new(args: &CodecArgs, raw: &RawArgs, sandbox: &SandboxArgs) -> Result<Self> {
         let mut object = args.config.as_deref().map(read_object).transpose()?.unwrap_or_default();
+        let is_builtin = sandbox.component.is_none();
+        if is_builtin {
+            object = config_text::fold_case(object);
+        }
         let id = IDS.iter().find(|(codec, _)| Some(*codec) == args.codec);
         let options = [
             ("id", "--codec", id.map(|(_, id)| Value::from(*id))),
@@ -50,7 +55,7 @@ impl Settings {
                 ));
             }
         }
-        Ok(Self { object, fills: args.fills.values.clone(), endian: raw.endian })
+        Ok(Self { object, fills: args.fills.values.clone(), endian: raw.endian, is_builtin })
     }
 
     /// The built-in codec that was named, if one was.
@@ -60,10 +65,10 @@ impl Settings {
     }
 
     /// Whether these are for the `linquant` codec. Another component may have another default.
-    pub fn is_linquant(&self, is_builtin: bool) -> bool {
+    pub fn is_linquant(&self) -> bool {
         match self.object.get("id") {
             Some(_) => self.codec() == Some(Codec::Linquant),
-            None => is_builtin || self.object.is_empty(),
+            None => self.is_builtin || self.object.is_empty(),
         }
     }
 

@@ -16,6 +16,17 @@ pub fn parse(text: &str) -> serde_json::Result<Map<String, Value>> {
     Ok(object)
 }
 
+/// Lower-cases the keys and the named choices of a built-in codec, as its options take them.
+pub fn fold_case(object: Map<String, Value>) -> Map<String, Value> {
+    let fold = |text: &str| text.trim().to_lowercase();
+    let folded = object.iter().map(|(key, value)| match (fold(key), value) {
+        (key, Value::String(choice)) if key != "fill_value" => (key, fold(choice).into()),
+        (key, value) => (key, value.clone()),
+    });
+    // If two keys fold into one, the codec is left to name the odd one.
+    Some(folded.collect::<Map<_, _>>()).filter(|it| it.len() == object.len()).unwrap_or(object)
+}
+
 /// Python's `json` writes `NaN` and `Infinity` bare, which JSON forbids and Zarr quotes.
 fn quote_non_finite(mut text: &str) -> String {
     let mut quoted = String::new();

@@ -18,7 +18,7 @@ use crate::{ArrayType, Endian};
 
 pub fn run(args: &DecodeArgs) -> Result<Report> {
     let raw = &args.stream.raw;
-    let settings = Settings::new(&args.stream.codec, raw)?;
+    let settings = Settings::new(&args.stream.codec, raw, &args.stream.sandbox)?;
     let mut stream = StreamFile::from_args(&args.stream, &settings)?;
     let name = stream.input.name().to_owned();
     let sandbox = Progress::new("decoding").follow(args.stream.sandbox.load()?);

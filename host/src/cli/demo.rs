@@ -15,7 +15,7 @@ const COMMANDS: [&str; 4] = [
     "sample sample.npy",
     "encode sample.npy sample.lq --abs-error 0.05",
     "decode sample.lq decoded.npy",
-    "compare sample.npy decoded.npy",
+    "compare sample.npy sample.lq",
 ];
 const FILES: [&str; 4] = ["sample.npy", "sample.lq", "decoded.npy", "compare.png"];
 

@@ -12,12 +12,13 @@ use super::output::Output;
 use super::progress::Progress;
 use super::report::{MODE_ADVICE, Report, Sizes, array_json};
 use super::spelling::endian_name;
+use crate::ErrorKind;
 
 pub fn run(args: &EncodeArgs) -> Result<Report> {
-    let settings = Settings::new(&args.codec, &args.raw)?;
+    let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
     let has_mode = ["abs_error", "rel_error", "bits"].iter().any(|mode| settings.has(mode));
     let is_builtin = args.sandbox.component.is_none();
-    if is_builtin && settings.is_linquant(is_builtin) && !has_mode && args.codec.config.is_none() {
+    if is_builtin && settings.is_linquant() && !has_mode && args.codec.config.is_none() {
         return Err(usage!(
             "choose --abs-error E, --rel-error R or --bits N; `linquant tune` shows what each bound costs.\n{MODE_ADVICE}"
         ));
@@ -35,7 +36,12 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
 
     let sandbox = Progress::new("encoding").follow(args.sandbox.load()?);
     let config = settings.config(Some(array.dtype))?;
-    let canonical = sandbox.check_config(&config).map_err(explain_plainly)?;
+    let canonical = sandbox.check_config(&config).map_err(|error| match error.kind() {
+        ErrorKind::InvalidConfig if !is_builtin => {
+            usage!("the component refuses the config: {error}; give its settings with --config")
+        }
+        _ => explain_plainly(error),
+    })?;
     let mut output = Output::create(&args.target.output, args.target.force, &[&args.input])?;
     array.encode(&sandbox, &config, &mut output)?;
 

@@ -11,7 +11,8 @@ use super::report::{self, Report, Sizes, array_json};
 use super::stream_file::{StreamFile, decoded_dtype};
 
 pub fn run(args: &InfoArgs) -> Result<Report> {
-    let mut stream = StreamFile::from_args(args, &Settings::new(&args.codec, &args.raw)?)?;
+    let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
+    let mut stream = StreamFile::from_args(args, &settings)?;
     let name = stream.input.name().to_owned();
     let sandbox = Progress::new("checking").follow(args.sandbox.load()?);
     let info = stream.decoder(&sandbox)?.check().map_err(|error| explain(&name, error))?;

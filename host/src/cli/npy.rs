@@ -11,8 +11,9 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// The most that version 1 can hold. Only record dtypes need more.
 const MAX_HEADER_LEN: u32 = 65535;
-/// The parser backtracks, so its time doubles with each level of nesting.
-const MAX_BRACKETS: usize = 6;
+/// The parser backtracks, and takes a minute over 60 KB of nested sums. A plain array's header has
+/// at most three brackets and, without its padding, is far shorter than this.
+const MAX_LITERAL_LEN: usize = 2048;
 const ALIGNMENT: usize = 64;
 
 /// NumPy leaves room for the first length to grow to this many digits.
@@ -83,9 +84,9 @@ impl Header {
 
     fn parse(text: &str) -> Result<Self> {
         let text = text.replace(['\r', '\n'], " ");
-        if text.matches(['(', '[', '{']).count() > MAX_BRACKETS {
-            bail!(if text.contains("[(") { RECORDS } else { DAMAGED });
-        }
+        ensure!(!text.contains("[("), RECORDS);
+        let brackets = text.matches(['(', '[', '{']).count();
+        ensure!(brackets <= 3 && text.trim().len() <= MAX_LITERAL_LEN, DAMAGED);
         // Python 2 wrote lengths as `3L`.
         let text = text.replace("L,", ",").replace("L)", ")");
         let literal: Value = text.trim().parse().map_err(|_| anyhow!(DAMAGED))?;
@@ -95,11 +96,7 @@ impl Header {
                 entries.iter().find(|(name, _)| name.as_string().is_some_and(|it| it == key));
             found.map(|(_, value)| value).context(DAMAGED)
         };
-        let (dtype, endian) = match entry("descr")? {
-            Value::String(descr) => parse_descr(descr)?,
-            Value::List(_) => bail!(RECORDS),
-            _ => bail!(DAMAGED),
-        };
+        let (dtype, endian) = parse_descr(entry("descr")?.as_string().context(DAMAGED)?)?;
         let lengths = entry("shape")?.as_tuple().context(DAMAGED)?.iter();
         let shape = lengths.map(|length| u64::try_from(length.as_integer()?).ok());
         Ok(Self {

@@ -4,7 +4,7 @@ use std::io::{Seek, Write};
 
 use anyhow::{Result, bail};
 
-use super::args::{Codec, InfoArgs, RawArgs, SandboxArgs};
+use super::args::{Codec, InfoArgs, RawArgs};
 use super::array_file;
 use super::config::Settings;
 use super::failure::{explain, usage};
@@ -23,18 +23,13 @@ impl StreamFile {
     /// Opens the input of `decode` or `info`.
     pub fn from_args(args: &InfoArgs, settings: &Settings) -> Result<Self> {
         let input = Input::open(&args.input)?;
-        if array_file::is_npy(&input) && settings.is_linquant(true) {
+        if array_file::is_npy(&input) && settings.is_linquant() {
             bail!("{} is a .npy file, not an encoded one; `encode` it first", input.name());
         }
-        Self::new(input, settings, &args.raw, &args.sandbox)
+        Self::new(input, settings, &args.raw)
     }
 
-    pub fn new(
-        input: Input,
-        settings: &Settings,
-        raw: &RawArgs,
-        sandbox: &SandboxArgs,
-    ) -> Result<Self> {
+    pub fn new(input: Input, settings: &Settings, raw: &RawArgs) -> Result<Self> {
         let mut hints = Hints::new();
         if let (Some(dtype), Some(shape)) = (raw.dtype, &raw.shape) {
             let array_type = ArrayType::new(dtype, &shape.0);
@@ -44,7 +39,7 @@ impl StreamFile {
                 "a `bytes` or `packbits` stream has no header; describe its array with --dtype and --shape"
             ));
         }
-        let is_linquant = settings.is_linquant(sandbox.component.is_none());
+        let is_linquant = settings.is_linquant();
         if !is_linquant {
             let mut dtype = raw.dtype;
             if dtype.is_none() && settings.codec() == Some(Codec::LinearQuantize) {

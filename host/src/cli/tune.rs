@@ -10,6 +10,7 @@ use super::array_file::ArrayFile;
 use super::compare::measure::measure;
 use super::compare::missing::{self, Bits};
 use super::compare::statistics::Statistics;
+use super::failure::usage;
 use super::fill;
 use super::input::Input;
 use super::output::scratch_file;
@@ -43,6 +44,9 @@ pub fn run(args: &TuneArgs) -> Result<Report> {
     let fill_value = fill::setting(&args.fills.values, Some(dtype)).unwrap_or_default();
     let fills = missing::fills(&fill_value, dtype)?;
     let sandbox = args.sandbox.load()?;
+    if let Err(error) = sandbox.config_schema("linquant") {
+        return Err(usage!("`tune` tries the `linquant` codec: {error}; drop --component"));
+    }
     let mut tuner = Tuner { sandbox, array: file, fill_value, fills };
 
     let lossless = tuner.try_bound(0.0, "lossless")?;

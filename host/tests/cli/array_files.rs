@@ -135,6 +135,7 @@ fn unreadable_files_get_their_cause_and_cure_by_name_or_by_pipe() {
     let files: [(Vec<u8>, &[&str]); _] = [
         (b"PK\x03\x04 and so on".to_vec(), &[".npz", "unzip"]),
         (b"\x80\x04\x95 and so on".to_vec(), &["pickle", "numpy.save"]),
+        (b"cnumpy._core.multiarray\n".to_vec(), &["pickle", "numpy.save"]),
         (b"\x89HDF\r\n\x1a\n".to_vec(), &["NetCDF or HDF5", "numpy.save"]),
         (b"1.0,2.0\n".to_vec(), &["not a .npy", "--dtype and --shape"]),
         (Vec::new(), &["empty"]),
@@ -147,7 +148,7 @@ fn unreadable_files_get_their_cause_and_cure_by_name_or_by_pipe() {
         (header("{'descr': '<f4', 'shape': (0,)}"), &["damaged", "numpy.save"]),
         (header(&"(".repeat(5000)), &["damaged"]),
         (npy("<f4", "(-1,)", &[]), &["damaged"]),
-        (npy("<f4", &format!("({}1,)", "-".repeat(60_001)), &[]), &["damaged"]),
+        (npy("<f4", &format!("({}1,)", "0+".repeat(30_000)), &[]), &["damaged"]),
         (npy("<f4", "(4294967296, 4294967296)", &[]), &["overflow"]),
         (npy("<f4", "(1000000, 1000000)", &[]), &["cut short"]),
         (npy_with_header(4, "{}", &[]), &["version 4.0"]),

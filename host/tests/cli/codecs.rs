@@ -111,6 +111,7 @@ fn info_describes_a_stream_and_finds_damage_anywhere() {
         }
     }
     folder.fails("linquant info a.npy", 1, &["is a .npy file", "encode"]);
+    folder.fails("linquant encode t.lq again.lq --bits 8", 1, &["already encoded", "decode"]);
 }
 
 #[test]

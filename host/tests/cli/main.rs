@@ -13,3 +13,5 @@ mod regions;
 mod sandbox;
 #[cfg(target_os = "linux")]
 mod streaming;
+#[cfg(target_os = "linux")]
+mod terminal;

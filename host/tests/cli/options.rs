@@ -19,6 +19,7 @@ fn every_spelling_of_a_config_gives_the_same_bytes() {
         "--abs-error ' .5 ' --packing Small --fill-value −7",
         "--config 'Réglage 1.JSON'",
         "--config @utf16.json",
+        r#"--config '{"ID": "Linquant", "Abs_Error": 0.5, "packing": " SMALL", "fill_value": -7}'"#,
         "--config \"$(cat 'Réglage 1.JSON')\"",
         r#"--config '{"packing": "small"}' --abs-error 0.5 --fill-value -7e0"#,
     ];
@@ -82,6 +83,7 @@ fn mistakes_are_bad_usage_and_name_their_cause() {
         ("--config absent.json", "neither a JSON object nor a file"),
         (r#"--config '{"abs_error": 0,01}'"#, "line 1 column"),
         (r#"--config '{"abs_eror": 1}'"#, "abs_eror"),
+        (r#"--config '{"bits": 9, "Bits": 8}'"#, "`Bits`"),
         (r#"--config '{"bits": 9}' --bits 8"#, "drop one"),
         (r#"--config '{"bits": 9}' --abs-error 8"#, "one of"),
     ];

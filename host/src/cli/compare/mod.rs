@@ -30,7 +30,7 @@ pub fn run(args: &CompareArgs) -> Result<Report> {
             "only one array can come from standard input; name a file for the other"
         ));
     }
-    let settings = Settings::new(&args.codec, &args.raw)?;
+    let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
     let sandbox = args.sandbox.load()?;
     let mut a = Operand::open(Input::open(&args.a)?, false, args, &settings, &sandbox)?;
     let mut b = Operand::open(Input::open(&args.b)?, true, args, &settings, &sandbox)?;

@@ -10,7 +10,7 @@ use crate::cli::array_file::{self, ArrayFile};
 use crate::cli::config::{self, Settings};
 use crate::cli::input::Input;
 use crate::cli::stream_file::{StreamFile, decoded_dtype};
-use crate::{ArrayType, Hints, Sandbox, Source};
+use crate::{ArrayType, Sandbox};
 
 /// A file that can seek, and so can be read more than once.
 pub enum Operand {
@@ -29,15 +29,15 @@ impl Operand {
         sandbox: &Sandbox,
     ) -> Result<Self> {
         let input = input.into_seekable()?;
-        let is_bare = !settings.is_linquant(args.sandbox.component.is_none());
+        let is_bare = !settings.is_linquant();
         let is_plain = array_file::is_npy(&input)
             || args.raw.dtype.is_some()
                 && !(is_b && is_bare)
-                && sandbox.decoder(Source::pipe(input.head()), &Hints::new()).is_err();
+                && !array_file::is_encoded(&input, sandbox);
         if is_plain {
             return Ok(Self::Plain(ArrayFile::open(input, &args.raw)?));
         }
-        let mut stream = StreamFile::new(input, settings, &args.raw, &args.sandbox)?;
+        let mut stream = StreamFile::new(input, settings, &args.raw)?;
         let info = stream.decoder(sandbox)?.info().clone();
         let array_type = info.array_type().clone();
         decoded_dtype(stream.input.name(), &array_type, &args.raw)?;
