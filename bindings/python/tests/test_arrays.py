@@ -5,6 +5,7 @@ import mmap
 import pickle
 import tracemalloc
 
+import dask.array
 import ml_dtypes
 import numpy as np
 import pytest
@@ -205,6 +206,11 @@ class TestMasks:
     def test_a_fill_that_the_dtype_lacks_is_refused(self):
         with pytest.raises(linquant.Error, match="300 is no int8"):
             linquant.encode(np.ma.array([1], dtype="i1", mask=[1]), bits=8, fill_value=300)
+
+    def test_the_masks_in_a_list_or_a_dask_array_count(self):
+        masked = np.ma.array([[1.0, 5], [2, 3]], mask=[[0, 1], [0, 0]])
+        for holder in (list(masked), dask.array.from_array(masked, chunks=1)):
+            assert linquant.encode(holder, bits=8) == linquant.encode(masked, bits=8)
 
     def test_an_empty_mask_changes_nothing(self):
         values = np.int8([1, 2])

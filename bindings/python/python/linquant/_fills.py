@@ -68,6 +68,18 @@ def with_own_fill(config: Config, own_fill: object, dtype: np.dtype[Any]) -> Con
     return {**config, "fill_value": [*fills, plain(own)]}
 
 
+def as_array(given: Any) -> NDArray[Any]:
+    """As `numpy.asanyarray`, which would drop the masks of a Dask array or of a list of arrays."""
+    if type(given) is np.ndarray:
+        return given
+    if hasattr(given, "__dask_graph__"):
+        given = given.compute()
+    if isinstance(given, list | tuple) and any(map(has_masked_cells, given)):
+        given = np.ma.stack(given)
+    array: NDArray[Any] = np.asanyarray(given)
+    return array
+
+
 def has_masked_cells(array: object) -> bool:
     """Whether this is a masked array that hides anything."""
     # Only a subclass can be masked, and `numpy.ma` is slow to import.
@@ -78,7 +90,7 @@ def has_masked_cells(array: object) -> bool:
 
 def without_mask(array: Any, config: Config) -> tuple[NDArray[Any], Config]:
     """A plain array with a missing value in each masked cell, and a config that declares it."""
-    array = np.asanyarray(array)  # A netCDF4 variable becomes a masked array.
+    array = as_array(array)
     if not has_masked_cells(array):
         return np.asarray(array), config
     dtype, mask = array.dtype, np.ma.getmaskarray(array)

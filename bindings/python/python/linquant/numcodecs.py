@@ -122,7 +122,7 @@ class Linquant(_SandboxedCodec):
 
     def encode(self, buf: ArrayLike) -> bytes:
         """Encodes an array that is in native byte order, and not only Fortran-contiguous."""
-        array, text = np.asanyarray(buf), self._json
+        array, text = _fills.as_array(buf), self._json
         _refuse_ambiguous_layout(array)
         if type(array) is not np.ndarray:
             array, config = _fills.without_mask(array, self._config)
@@ -160,7 +160,7 @@ class LinearQuantize(_SandboxedCodec):
 
         The result is an array of words, which tells a compressor after it how to shuffle.
         """
-        array = np.asanyarray(buf)
+        array = _fills.as_array(buf)
         if _fills.has_masked_cells(array):
             raise Error("linear-quantize.rs cannot store masked cells; use the codec linquant")
         _refuse_ambiguous_layout(array)
