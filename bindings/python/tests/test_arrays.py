@@ -266,8 +266,10 @@ class TestStreams:
         with (tmp_path / "a.lq").open("rb") as file:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         strided = np.frombuffer(stream, "u1").repeat(2)[::2]
-        for data in (bytearray(stream), memoryview(b"x" + stream)[1:], strided, mapped):
+        whole = np.array(stream, f"V{len(stream)}")
+        for data in (bytearray(stream), memoryview(b"x" + stream)[1:], strided, whole, mapped):
             assert linquant.decode(data).tobytes() == linquant.decode(stream).tobytes()
+            assert linquant.info(data)["encoded_bytes"] == len(stream)
         mapped.close()  # Fails if a call has kept the buffer.
 
     def test_a_path_is_not_a_stream(self):

@@ -113,12 +113,12 @@ def info(data: Buffer | NDArray[Any]) -> dict[str, Any]:
     """
     stream = _arrays.stream_bytes(data)
     dtype, shape, config, details = _sandbox.sandbox().inspect(stream)
-    count = math.prod(shape)
+    count, size = math.prod(shape), memoryview(stream).nbytes
     return {
         "dtype": dtype,
         "shape": tuple(shape),
         "config": {key: value for key, value in json.loads(config).items() if key != "id"},
-        "encoded_bytes": len(stream),
-        "bits_per_value": 8 * len(stream) / count if count else None,
+        "encoded_bytes": size,
+        "bits_per_value": 8 * size / count if count else None,
         "details": json.loads(details),
     }

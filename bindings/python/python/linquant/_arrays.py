@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # The memory, the dtype's name, whether it is big-endian, and the number of axes.
 Elements: TypeAlias = "tuple[NDArray[Any], str, bool, int]"
-Stream: TypeAlias = "bytes | NDArray[np.uint8]"
+Stream: TypeAlias = bytes | memoryview
 
 # A table, because NumPy takes microseconds to work out `dtype.name`.
 _NAMES = {
@@ -95,4 +95,4 @@ def stream_bytes(data: Buffer | NDArray[Any]) -> Stream:
             f"a stream must be bytes or another buffer, not {type(data).__name__}; "
             "if it is in a file, read that first"
         ) from None
-    return np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
+    return view if view.c_contiguous and view.ndim else view.tobytes()
