@@ -3,7 +3,7 @@
 //! A host may check its clock at the head of every loop, so each turn does several vectors.
 
 use alloc::vec::Vec;
-use core::arch::wasm32::v128;
+use core::arch::wasm32::*;
 
 use bytemuck::cast;
 
@@ -49,3 +49,39 @@ pub(crate) fn map_in_place(bytes: &mut [u8], map: impl Fn(v128) -> v128) -> &mut
     }
     rest
 }
+
+/// Four `f32` as `f64`.
+#[inline(always)]
+pub(crate) fn promote(singles: v128) -> [v128; 2] {
+    let upper = u64x2_shuffle::<1, 1>(singles, singles);
+    [f64x2_promote_low_f32x4(singles), f64x2_promote_low_f32x4(upper)]
+}
+
+/// Four `f64` rounded to `f32`.
+#[inline(always)]
+pub(crate) fn demote([low, high]: [v128; 2]) -> v128 {
+    // If the zero lanes went unused, LLVM would convert the others one at a time.
+    let high = f32x4_demote_f64x2_zero(high);
+    v128_or(f32x4_demote_f64x2_zero(low), u64x2_shuffle::<1, 0>(high, high))
+}
+
+/// The low 16 bits of each 32-bit lane. LLVM makes an unsigned narrowing take five instructions.
+#[inline(always)]
+pub(crate) fn low_words(first: v128, second: v128) -> v128 {
+    let gather = u8x16(0, 1, 4, 5, 8, 9, 12, 13, 0, 1, 4, 5, 8, 9, 12, 13);
+    u64x2_shuffle::<0, 2>(u8x16_swizzle(first, gather), u8x16_swizzle(second, gather))
+}
+
+/// `array::map` over four items, written out four times whatever the compiler would inline.
+macro_rules! each {
+    ($items:expr, |$item:pat_param| $body:expr) => {{
+        let [a, b, c, d] = $items;
+        [each!(@ a, $item, $body), each!(@ b, $item, $body), each!(@ c, $item, $body), each!(@ d, $item, $body)]
+    }};
+    (@ $value:ident, $item:pat_param, $body:expr) => {{
+        let $item = $value;
+        $body
+    }};
+}
+
+pub(crate) use each;

@@ -12,7 +12,7 @@ use bytemuck::cast;
 use super::range::{Float, Range};
 use super::scale::Scale;
 use crate::dtype::Dtype;
-use crate::vectors::{groups, map_vectors};
+use crate::vectors::{demote, groups, low_words, map_vectors, promote};
 
 /// Added to a smaller whole number, these put it in the low bits of the significand.
 const TWO_23: f32 = (1 << 23) as f32;
@@ -109,7 +109,7 @@ fn encode_f32(range: Range<f32>, scale: Scale, data: &[u8], codes: &mut Vec<u8>)
         1 => map_vectors::<4, 1, 2>(data, codes, |[a, b, c, d]| {
             [to_bytes([short(a), short(b), short(c), short(d)])]
         }),
-        2 => map_vectors::<2, 1, 4>(data, codes, |[a, b]| [u16x8_narrow_i32x4(short(a), short(b))]),
+        2 => map_vectors::<2, 1, 4>(data, codes, |[a, b]| [low_words(short(a), short(b))]),
         4 => {
             let scale = Medium::new(scale);
             map_vectors::<1, 1, 4>(data, codes, |[values]| {
@@ -148,7 +148,7 @@ fn encode_f64(range: Range<f64>, scale: Scale, data: &[u8], codes: &mut Vec<u8>)
                 [to_bytes([four(a, b), four(c, d), four(e, f), four(g, h)])]
             }),
             2 => map_vectors::<4, 1, 2>(data, codes, |[a, b, c, d]| {
-                [u16x8_narrow_i32x4(four(a, b), four(c, d))]
+                [low_words(four(a, b), four(c, d))]
             }),
             _ => map_vectors::<2, 1, 2>(data, codes, |[a, b]| [four(a, b)]),
         }
@@ -339,21 +339,8 @@ impl Long {
 }
 
 #[inline(always)]
-fn promote(singles: v128) -> [v128; 2] {
-    [
-        f64x2_promote_low_f32x4(singles),
-        f64x2_promote_low_f32x4(u64x2_shuffle::<1, 1>(singles, singles)),
-    ]
-}
-
-#[inline(always)]
-fn demote([low, high]: [v128; 2]) -> v128 {
-    u64x2_shuffle::<0, 2>(f32x4_demote_f64x2_zero(low), f32x4_demote_f64x2_zero(high))
-}
-
-#[inline(always)]
 fn to_bytes([a, b, c, d]: [v128; 4]) -> v128 {
-    u8x16_narrow_i16x8(u16x8_narrow_i32x4(a, b), u16x8_narrow_i32x4(c, d))
+    u8x16_narrow_i16x8(i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d))
 }
 
 #[inline(always)]

@@ -52,7 +52,7 @@ mod simd {
     use core::arch::wasm32::*;
 
     use super::{Scalar, Word};
-    use crate::linquant::vector::load;
+    use crate::linquant::vector::{each, load};
 
     const STRIDE: usize = 128;
 
@@ -73,7 +73,7 @@ mod simd {
             (4, true) => Some(reduce!(blocks, i32x4_min, i32x4_max, first, first)),
             (4, false) => Some(reduce!(blocks, u32x4_min, u32x4_max, i32x4_max, first)),
             _ if scalar.is_float() => doubles(blocks),
-            _ => None,
+            _ => Some(longs(blocks, scalar.sign_bit())),
         };
         match found {
             Some(vectors) => [bytemuck::bytes_of(&vectors), tail].concat().into(),
@@ -99,10 +99,31 @@ mod simd {
         c: impl Fn(v128, v128) -> v128,
         d: impl Fn(v128, v128) -> v128,
     ) -> [v128; 4] {
-        blocks.iter().fold([load::<1>(&blocks[0])[0]; 4], |kept, block| {
+        let mut kept = [load::<1>(&blocks[0])[0]; 4];
+        for block in blocks {
             let v = &load(block);
-            [fold(kept[0], v, &a), fold(kept[1], v, &b), fold(kept[2], v, &c), fold(kept[3], v, &d)]
-        })
+            kept = [
+                fold(kept[0], v, &a),
+                fold(kept[1], v, &b),
+                fold(kept[2], v, &c),
+                fold(kept[3], v, &d),
+            ];
+        }
+        kept
+    }
+
+    fn longs(blocks: &[[u8; STRIDE]], sign_bit: u64) -> [v128; 4] {
+        // Only signed comparisons exist.
+        let flip = u64x2_splat(sign_bit ^ 1 << 63);
+        let least = |a, b| v128_bitselect(b, a, i64x2_gt(a, b));
+        let greatest = |a, b| v128_bitselect(a, b, i64x2_gt(a, b));
+        let [mut min, mut max] = [v128_xor(load::<1>(&blocks[0])[0], flip); 2];
+        for half in blocks.as_flattened().as_chunks::<64>().0 {
+            let [a, b, c, d] = each!(load(half), |pair| v128_xor(pair, flip));
+            min = least(min, least(least(a, b), least(c, d)));
+            max = greatest(max, greatest(greatest(a, b), greatest(c, d)));
+        }
+        each!([min, max, min, max], |pair| v128_xor(pair, flip))
     }
 
     /// There is no 64-bit integer minimum, and the float one is blind to NaN and to the sign of

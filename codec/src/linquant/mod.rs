@@ -5,6 +5,7 @@
 
 mod bit_io;
 mod bound;
+mod buffer;
 mod config;
 mod container;
 mod cursor;

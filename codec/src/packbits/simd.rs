@@ -7,7 +7,7 @@ use core::arch::wasm32::*;
 use bytemuck::cast;
 
 use super::field::Field;
-use crate::vectors::{groups, map_in_place, map_vectors};
+use crate::vectors::{each, groups, map_in_place, map_vectors};
 
 /// The bytes of components in a block. Its eight 64-bit lanes always pack into whole bytes.
 const BLOCK: usize = 64;
@@ -139,23 +139,6 @@ fn unpack_blocks<const WIDTH: u32>(field: Field, packed: &[u8], data: &mut Vec<u
     let (kept, steps) = (low_bits(field.kept, WIDTH), steps(field));
     let sign_bit = u64x2_shl(low_bits(1, WIDTH), field.first + field.kept - 1);
     let sign = if field.signed { sign_bit } else { u64x2_splat(0) };
-    let spread = |mut vector| {
-        for (Step { low, gap }, half) in steps.into_iter().zip([8, 16, 32]).rev() {
-            if half >= WIDTH {
-                vector = v128_or(
-                    v128_and(vector, low),
-                    v128_and(u64x2_shl(vector, gap), u64x2_shl(low, half)),
-                );
-            }
-        }
-        let flipped = v128_xor(u64x2_shl(v128_and(vector, kept), field.first), sign);
-        match WIDTH {
-            8 => u8x16_sub(flipped, sign),
-            16 => u16x8_sub(flipped, sign),
-            32 => u32x4_sub(flipped, sign),
-            _ => u64x2_sub(flipped, sign),
-        }
-    };
     let lane_bits = (field.kept * 64 / WIDTH) as usize;
     let mut used = 0;
     while let Some(source) = packed[used..].first_chunk::<REACH>() {
@@ -164,9 +147,34 @@ fn unpack_blocks<const WIDTH: u32>(field: Field, packed: &[u8], data: &mut Vec<u
             let [low, high]: [u64; 2] = bytemuck::pod_read_unaligned(&source[byte..][..16]);
             low >> bit | high << 1 << (63 - bit)
         };
-        let pair = |index| spread(u64x2(lane(index), lane(index + 1)));
-        data.extend_from_slice(&cast::<_, [u8; BLOCK]>([pair(0), pair(2), pair(4), pair(6)]));
+        let vectors = each!([0, 2, 4, 6], |index| {
+            let touching = u64x2(lane(index), lane(index + 1));
+            let raised = u64x2_shl(v128_and(spread::<WIDTH>(&steps, touching), kept), field.first);
+            extend_sign::<WIDTH>(raised, sign)
+        });
+        data.extend_from_slice(&cast::<_, [u8; BLOCK]>(vectors));
         used += lane_bits;
     }
     used
+}
+
+#[inline(always)]
+fn spread<const WIDTH: u32>(steps: &[Step; 3], mut vector: v128) -> v128 {
+    for index in (0..3).rev().filter(|index| 8 << index >= WIDTH) {
+        let (Step { low, gap }, half) = (steps[index], 8 << index);
+        let high = v128_and(u64x2_shl(vector, gap), u64x2_shl(low, half));
+        vector = v128_or(v128_and(vector, low), high);
+    }
+    vector
+}
+
+#[inline(always)]
+fn extend_sign<const WIDTH: u32>(vector: v128, sign: v128) -> v128 {
+    let flipped = v128_xor(vector, sign);
+    match WIDTH {
+        8 => u8x16_sub(flipped, sign),
+        16 => u16x8_sub(flipped, sign),
+        32 => u32x4_sub(flipped, sign),
+        _ => u64x2_sub(flipped, sign),
+    }
 }

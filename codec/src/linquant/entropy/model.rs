@@ -30,7 +30,9 @@ impl Model {
         let total: u32 = tables.iter().flatten().sum();
         let zeros: u32 = tables.iter().map(|counts| counts[0]).sum();
         // Finer tables take longer to build and to consult, and pay only when one token is rife.
-        let wanted = if zeros > total / 16 * 15 {
+        let wanted = if zeros > total / 64 * 63 {
+            12
+        } else if zeros > total / 16 * 15 {
             11
         } else if zeros > total / 4 * 3 {
             10
@@ -39,7 +41,7 @@ impl Model {
         };
         let distinct = |counts: &Vec<u32>| counts.iter().filter(|&&count| count > 0).count() as u32;
         let needed = tables.iter().map(distinct).max().unwrap_or(0).bit_length() + 1;
-        let affordable = (total / 32).bit_length();
+        let affordable = (total / 16).bit_length();
         let table_bits = affordable.min(wanted).max(needed).max(MIN_TABLE_BITS);
         let roots = tables.iter().map(|counts| roots(counts, table_bits)).collect();
         Self { table_bits, table_of, roots }

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{BLOCK, GROUP, OVERRUN, checked_width, pack_block, unpack_block};
 use crate::error::Result;
+use crate::linquant::buffer::extend_blank;
 use crate::linquant::cursor::{Cursor, SLACK};
 use crate::linquant::word::Word;
 
@@ -13,32 +14,30 @@ pub(super) const ESCAPE: u32 = 15;
 const MAX_GROUP_BYTES: usize = 4 + 8 * (1 + 8 * BLOCK);
 const _: () = assert!(MAX_GROUP_BYTES + OVERRUN <= SLACK);
 
+#[inline(never)]
 pub fn encode<L: Word>(residuals: &[L], output: &mut Vec<u8>) {
     let (groups, rest) = residuals.as_chunks::<GROUP>();
     let mut last = [L::ZERO; GROUP];
     last[..rest.len()].copy_from_slice(rest);
     let (flags, count) = (output.len(), residuals.len().div_ceil(GROUP));
     let mut end = flags + count.div_ceil(8);
+    output.resize(end, 0);
+    extend_blank(output, count * (4 + 8 + GROUP * L::BYTES) + SLACK);
     for index in 0..count {
-        if output.len() < end + SLACK {
-            output.resize(2 * end + 2 * SLACK, 0);
-        }
         let length =
             encode_group(groups.get(index).unwrap_or(&last), &mut output[end..end + SLACK]);
         output[flags + index / 8] |= u8::from(length > 0) << (index % 8);
         end += length;
     }
-    output.resize(end, 0);
+    output.truncate(end);
 }
 
 /// Returns the bytes written: none if every residual is zero.
 #[inline(always)]
 fn encode_group<L: Word>(group: &[L; GROUP], output: &mut [u8]) -> usize {
     #[cfg(target_feature = "simd128")]
-    if L::BITS == 32
-        && let Some(length) = super::simd::pack_group(bytemuck::cast_slice(group), output)
-    {
-        return length;
+    if L::BITS == 32 {
+        return super::simd::pack_group(bytemuck::cast_slice(group), output);
     }
     let (mut widths, mut end) = (0, 4);
     for (index, block) in group.as_chunks::<BLOCK>().0.iter().enumerate() {
@@ -56,27 +55,46 @@ fn encode_group<L: Word>(group: &[L; GROUP], output: &mut [u8]) -> usize {
     if widths == 0 { 0 } else { end }
 }
 
-/// `residuals` is zeroed, and has [`room`](super::room) for `count`.
-pub fn decode<L: Word>(cursor: &mut Cursor, count: usize, residuals: &mut [L]) -> Result<()> {
-    let groups = &mut residuals.as_chunks_mut::<GROUP>().0[..count.div_ceil(GROUP)];
+/// Reads `count` residuals, for which `output` has [`room`](super::room). With a `total`, it stores
+/// their running sums from that instead, which saves a pass over them.
+#[inline(never)]
+pub fn decode<L: Word>(
+    cursor: &mut Cursor,
+    count: usize,
+    mut total: Option<L>,
+    output: &mut [L],
+) -> Result<()> {
+    let groups = &mut output.as_chunks_mut::<GROUP>().0[..count.div_ceil(GROUP)];
     let flags = cursor.take(groups.len().div_ceil(8))?.to_vec();
     for (index, group) in groups.iter_mut().enumerate() {
-        if flags[index / 8] >> (index % 8) & 1 == 1 {
-            let length = decode_group(&cursor.padded()[..SLACK], group)?;
-            cursor.advance(length)?;
+        if flags[index / 8] >> (index % 8) & 1 == 0 {
+            *group = [total.unwrap_or(L::ZERO); GROUP];
+            continue;
         }
+        let length = decode_group(&cursor.padded()[..SLACK], total, group)?;
+        cursor.advance(length)?;
+        total = total.map(|_| group[GROUP - 1]);
     }
     Ok(())
 }
 
 /// Returns the bytes read.
 #[inline(always)]
-fn decode_group<L: Word>(bytes: &[u8], group: &mut [L; GROUP]) -> Result<usize> {
+fn decode_group<L: Word>(
+    bytes: &[u8],
+    mut total: Option<L>,
+    group: &mut [L; GROUP],
+) -> Result<usize> {
     #[cfg(target_feature = "simd128")]
-    if L::BITS == 32
-        && let Some(length) = super::simd::unpack_group(bytes, bytemuck::cast_slice_mut(group))
-    {
-        return Ok(length);
+    if let Ok(group) = bytemuck::try_cast_mut::<_, [u32; GROUP]>(group) {
+        // Two copies of the kernel, so that neither asks for each block.
+        let length = match total {
+            Some(total) => super::simd::unpack_group(bytes, Some(total.into() as u32), group),
+            None => super::simd::unpack_group(bytes, None, group),
+        };
+        if let Some(length) = length {
+            return Ok(length);
+        }
     }
     let (widths, mut end) = (u32::read(bytes), 4);
     for (index, block) in group.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
@@ -87,6 +105,12 @@ fn decode_group<L: Word>(bytes: &[u8], group: &mut [L; GROUP]) -> Result<usize> 
         }
         *block = unpack_block(&bytes[end..], width).map(L::unzigzag);
         end += 2 * width as usize;
+    }
+    if let Some(total) = &mut total {
+        for value in group {
+            *total = total.plus(*value);
+            *value = *total;
+        }
     }
     Ok(end)
 }

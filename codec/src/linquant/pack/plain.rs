@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{BLOCK, OVERRUN, checked_width, pack_block, unpack_block};
 use crate::error::Result;
+use crate::linquant::buffer::extend_blank;
 use crate::linquant::cursor::Cursor;
 use crate::linquant::word::Word;
 
@@ -22,7 +23,7 @@ pub fn encode<L: Word>(codes: &[L], base: L, width: u32, output: &mut Vec<u8>) {
     }
     let (start, stride) = (output.len(), 2 * width as usize);
     let end = start + packed_length(codes.len(), width);
-    output.resize(end + stride + OVERRUN, 0);
+    extend_blank(output, end - start + stride + OVERRUN);
     let (packed, done) = (&mut output[start..], 0);
     #[cfg(target_feature = "simd128")]
     let done = done + super::simd::pack_plain(codes, base, width, packed);

@@ -1,14 +1,13 @@
 //! Choosing a tile's predictor from a sample. Any choice decodes to the same values.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
+use super::cost::{self, RUN};
 use super::{AXES, Geometry, Predictor};
+use crate::linquant::buffer::blank;
 use crate::linquant::config::Packing;
 use crate::linquant::mask::Mask;
 use crate::linquant::word::Word;
-
-/// Consecutive codes in a sample: as many as share a width in `fast`.
-const RUN: usize = 16;
 
 impl Predictor {
     /// The predictor that looks cheapest for this packing, and the base to use with it.
@@ -25,25 +24,41 @@ impl Predictor {
         }
         let typical = median(codes);
         let candidates = widest.candidates();
-        let (mut residuals, length) = sample(codes, widest, &candidates);
-        residuals[..length].iter_mut().for_each(|code| *code = code.minus(typical));
-        let costs =
-            candidates.iter().zip(residuals.chunks(length)).map(|(candidate, residuals)| {
-                let cost = if packing == Packing::Small {
-                    log_sum(residuals)
-                } else {
-                    width_sum(residuals)
+        let row_axis = strides.iter().position(|&stride| stride == geometry.row);
+        let cheapest = |runs: usize| {
+            let length = RUN * runs.min(codes.len() / RUN);
+            let mut rows = sample(codes, widest, &candidates, length);
+            rows[..length].iter_mut().for_each(|code| *code = code.minus(typical));
+            let row = |index: usize| &rows[index * length..][..length];
+            let costs = candidates.iter().enumerate().map(|(index, candidate)| {
+                let higher = row_axis.filter(|&axis| candidate.orders[axis] < widest.orders[axis]);
+                let higher = index + higher.map_or(0, |axis| widest.candidates_apart(axis));
+                let cost = match packing {
+                    Packing::Small => cost::of_tokens(row(index), row(higher)),
+                    _ => cost::of_blocks(row(index)),
                 };
                 // A flat sample says nothing; the rest of such a tile most likely suits two steps.
-                (cost, candidate.orders.map(|order| order.min(1)) != [1, 1, 0])
+                (cost, candidate.orders[0] == 0 || candidate.orders[1] == 0, index)
             });
-        let best = costs.enumerate().min_by_key(|&(_, cost)| cost).map_or(0, |(index, _)| index);
+            costs.min().map_or((0, 0), |(cost, _, index)| (cost, index))
+        };
+        let runs = (codes.len() / 512).clamp(12, 96);
+        let (cost, mut best) = cheapest(runs);
+        // The few events in a sparse tile take a larger sample to find.
+        if packing == Packing::Small && cost < (runs * RUN) as u32 * cost::BIT / 8 {
+            best = cheapest(5 * runs).1;
+        }
         (candidates[best], if best == 0 { typical } else { codes[0] })
     }
 
     /// How far back it looks.
     fn reach(self) -> usize {
         self.steps().sum()
+    }
+
+    /// How far apart two candidates are whose orders differ by 1 on this axis.
+    fn candidates_apart(self, axis: usize) -> usize {
+        self.orders[..axis].iter().map(|&order| usize::from(order) + 1).product()
     }
 
     /// All predictors with no higher order than this one's, counting up with the first axis fastest.
@@ -82,12 +97,17 @@ fn median<L: Word>(codes: &[L]) -> L {
         .unwrap_or(few[4])
 }
 
-/// The residuals of each candidate at the same scattered places, and how many each has.
-fn sample<L: Word>(codes: &[L], widest: Predictor, candidates: &[Predictor]) -> (Vec<L>, usize) {
-    let runs = (codes.len() / 512).clamp(12, 96).min(codes.len() / RUN);
-    let (reach, length) = (widest.reach(), runs * RUN);
+/// The residuals of each candidate at the same scattered places: a row of `length` for each.
+#[inline(never)]
+fn sample<L: Word>(
+    codes: &[L],
+    widest: Predictor,
+    candidates: &[Predictor],
+    length: usize,
+) -> Vec<L> {
+    let reach = widest.reach();
     let places = (codes.len() - reach - RUN + 1) as u64;
-    let mut rows = vec![L::ZERO; candidates.len() * length];
+    let mut rows = blank(candidates.len() * length);
     for (candidate, row) in candidates.iter().zip(rows.chunks_mut(length)) {
         let shifted = &codes[reach - candidate.reach()..];
         for (index, run) in (1u32..).zip(row.as_chunks_mut::<RUN>().0) {
@@ -97,36 +117,27 @@ fn sample<L: Word>(codes: &[L], widest: Predictor, candidates: &[Predictor]) -> 
         }
     }
     // Each row holds the codes at one offset. Differences of neighbouring rows raise the order.
-    let mut apart = 1;
     for (axis, highest) in widest.orders.into_iter().enumerate() {
         for order in 1..=highest {
             for index in
                 (0..candidates.len()).rev().filter(|&at| candidates[at].orders[axis] >= order)
             {
                 let (nearer, own) = rows.split_at_mut(index * length);
-                let nearer = &nearer[(index - apart) * length..];
-                own[..length]
+                let nearer = &nearer[(index - widest.candidates_apart(axis)) * length..];
+                for (own, nearer) in own[..length]
+                    .as_chunks_mut::<RUN>()
+                    .0
                     .iter_mut()
-                    .zip(nearer)
-                    .for_each(|(own, nearer)| *own = nearer.minus(*own));
+                    .zip(nearer.as_chunks::<RUN>().0)
+                {
+                    let mut differences = *nearer;
+                    for lane in 0..RUN {
+                        differences[lane] = differences[lane].minus(own[lane]);
+                    }
+                    *own = differences;
+                }
             }
         }
-        apart *= usize::from(highest) + 1;
     }
-    (rows, length)
-}
-
-fn width_sum<L: Word>(residuals: &[L]) -> u32 {
-    let width =
-        |run: &[L; RUN]| run.iter().fold(L::ZERO, |all, value| all | value.zigzag()).bit_length();
-    residuals.as_chunks().0.iter().map(width).sum()
-}
-
-/// Rises with the sum of `log2(1 + |residual|)`: a float's bits are close to its logarithm.
-fn log_sum<L: Word>(residuals: &[L]) -> u32 {
-    let value = |residual: &L| match L::BITS {
-        32 => residual.sign_extend() as i32 as f32,
-        _ => residual.sign_extend() as i64 as f32,
-    };
-    residuals.iter().map(|residual| (value(residual).abs() + 1.0).to_bits() >> 16).sum()
+    rows
 }

@@ -10,12 +10,12 @@ pub fn subtract<L: Word>(codes: &mut [L], stride: usize, base: L) {
     for at in (stride..end).rev() {
         codes[at] = codes[at].minus(codes[at - stride]);
     }
-    codes.iter_mut().take(stride).for_each(|code| *code = code.minus(base));
+    offset_first(codes, stride, L::ZERO.minus(base));
 }
 
 /// The inverse of [`subtract`].
 pub fn accumulate<L: Word>(codes: &mut [L], stride: usize, base: L) {
-    codes.iter_mut().take(stride).for_each(|code| *code = code.plus(base));
+    offset_first(codes, stride, base);
     let start = stride;
     #[cfg(target_feature = "simd128")]
     let start = simd::accumulate(codes, start);
@@ -24,14 +24,19 @@ pub fn accumulate<L: Word>(codes: &mut [L], stride: usize, base: L) {
     }
 }
 
+fn offset_first<L: Word>(codes: &mut [L], count: usize, offset: L) {
+    if offset != L::ZERO {
+        let count = count.min(codes.len());
+        codes[..count].iter_mut().for_each(|code| *code = code.plus(offset));
+    }
+}
+
 #[cfg(target_feature = "simd128")]
 mod simd {
     use core::arch::wasm32::*;
 
     use super::Word;
-    use crate::linquant::vector::{each, load, store};
-
-    const VECTORS: [usize; 4] = [0, 1, 2, 3];
+    use crate::linquant::vector::{QUADS, each, load, running_sums, store};
 
     /// Works down from the end, and returns where it stopped.
     pub fn subtract<L: Word>(codes: &mut [L], stride: usize) -> usize {
@@ -79,17 +84,10 @@ mod simd {
     /// For strides of 1 to 3, which are shorter than a vector.
     fn accumulate_within(codes: &mut [u32], stride: usize) -> usize {
         let zero = i32x4_splat(0);
-        let by_one = |v| i32x4_shuffle::<3, 4, 5, 6>(zero, v);
         let by_two = |v| i32x4_shuffle::<2, 3, 4, 5>(zero, v);
         let by_three = |v| i32x4_shuffle::<1, 2, 3, 4>(zero, v);
         match stride {
-            1 => {
-                let sums = |v| {
-                    let pairs = i32x4_add(v, by_one(v));
-                    i32x4_add(pairs, by_two(pairs))
-                };
-                scan(codes, 1, sums, |v| i32x4_shuffle::<3, 3, 3, 3>(v, v))
-            }
+            1 => scan(codes, 1, running_sums, |v| i32x4_shuffle::<3, 3, 3, 3>(v, v)),
             2 => scan(codes, 2, |v| i32x4_add(v, by_two(v)), |v| i32x4_shuffle::<2, 3, 2, 3>(v, v)),
             _ => {
                 scan(codes, 3, |v| i32x4_add(v, by_three(v)), |v| i32x4_shuffle::<1, 2, 3, 1>(v, v))
@@ -109,7 +107,7 @@ mod simd {
         let mut carry = i32x4_splat(0);
         for block in &mut *blocks {
             let vectors = load::<4>(block);
-            let totals = each(VECTORS, |index| {
+            let totals = each!(QUADS, |index| {
                 let total = i32x4_add(sums(vectors[index]), carry);
                 carry = carried(total);
                 total

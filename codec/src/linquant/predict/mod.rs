@@ -1,6 +1,7 @@
 //! Prediction, as differences along the last three axes of a tile that is read as one long row.
 
 mod choice;
+mod cost;
 mod difference;
 
 use alloc::vec::Vec;
@@ -79,6 +80,12 @@ impl Predictor {
         steps.for_each(|stride| difference::subtract(codes, stride, L::ZERO));
     }
 
+    /// Leaves one running sum to the caller, if there is one. Returns the total that it starts from.
+    pub fn take_running_sum<L: Word>(&mut self, base: &mut L) -> Option<L> {
+        self.orders[0] = self.orders[0].checked_sub(1)?;
+        Some(if self.orders == [0; AXES] { core::mem::replace(base, L::ZERO) } else { L::ZERO })
+    }
+
     /// The inverse of [`Self::subtract`].
     pub fn add<L: Word>(self, residuals: &mut [L], base: L) {
         let mut steps = self.steps();
@@ -87,6 +94,7 @@ impl Predictor {
         difference::accumulate(residuals, last, base);
     }
 
+    #[inline(never)]
     fn predict_masked<L: Word>(self, codes: &mut [L], base: L, mask: &Mask) {
         let steps: Vec<usize> = self.steps().collect();
         let before =

@@ -4,7 +4,7 @@
 use alloc::vec::Vec;
 
 #[cfg(target_feature = "simd128")]
-use super::simd::{Decoding, Encoding, Segment};
+use super::simd::{Binades, Decoding, Encoding, Inner};
 use super::{Mapping, nearest};
 #[cfg(target_feature = "simd128")]
 use crate::linquant::extent::Extent;
@@ -95,23 +95,31 @@ impl FloatGrid {
         self.binade_start(binade).saturating_add(offset).min(self.scalar.exponent_mask() - 1)
     }
 
-    /// The evenly spaced part of the grid that holds this magnitude.
     #[cfg(target_feature = "simd128")]
-    fn segment(&self, magnitude: u64) -> Segment {
-        let value = |bits| self.scalar.to_f64(bits);
-        if magnitude < self.inner_end {
-            let (span, codes) = (value(self.inner_end), self.first_codes[0]);
-            return Segment { start: 0.0, span, step: self.step, first_code: 0, codes };
+    fn inner(&self) -> Inner {
+        Inner {
+            end: self.scalar.to_f64(self.inner_end),
+            step: self.step,
+            codes: self.first_codes[0],
         }
-        let (first, stride) =
-            (magnitude & self.scalar.exponent_mask(), self.stride(self.binade_of(magnitude)));
-        Segment {
-            start: value(first),
-            span: value(first),
-            step: (value(first + 1) - value(first)) * stride as f64,
-            first_code: self.encode_magnitude(first),
-            codes: (1u64 << self.scalar.fraction_bits()).div_ceil(stride),
-        }
+    }
+
+    /// `None` for `f64`, which is beyond its inner part only within 2^8 floats of the bound, and
+    /// for a bound so large that nothing is.
+    #[cfg(target_feature = "simd128")]
+    fn binades(&self) -> Option<Binades> {
+        let count = self.first_codes.len();
+        (self.scalar.bytes < 8 && count <= 8).then(|| {
+            let entry =
+                |binade: usize| (self.first_codes[binade] | self.stride(binade) << 24) as u32;
+            let table = core::array::from_fn(|binade| entry(binade.min(count - 1)));
+            Binades {
+                step: self.step,
+                inner_end: self.inner_end as u32,
+                count: count as u32,
+                table,
+            }
+        })
     }
 }
 
@@ -133,13 +141,23 @@ impl Mapping for FloatGrid {
     }
 
     #[cfg(target_feature = "simd128")]
-    fn encoding_kernel(&self, bits: u64, _: Extent) -> Option<Encoding> {
-        Some(Encoding::Segment(self.segment(bits & self.scalar.magnitude_mask())))
+    fn encoding_kernel(&self, bits: u64, extent: Extent) -> Option<Encoding> {
+        let is_outer = |bits: u64| bits & self.scalar.magnitude_mask() >= self.inner_end;
+        match self.binades() {
+            Some(grid) if [extent.min, extent.max].into_iter().any(is_outer) => {
+                Some(Encoding::Binades(grid))
+            }
+            _ => (!is_outer(bits)).then(|| Encoding::Inner(self.inner())),
+        }
     }
 
     #[cfg(target_feature = "simd128")]
-    fn decoding_kernel(&self, code: u64) -> Option<Decoding> {
-        Some(Decoding::Segment(self.segment(self.decode_magnitude((code as i64).unsigned_abs()))))
+    fn decoding_kernel(&self, code: u64, is_first: bool) -> Option<Decoding> {
+        let is_inner = (code as i64).unsigned_abs() < self.first_codes[0];
+        match self.binades() {
+            Some(grid) if !is_first => Some(Decoding::Binades(grid)),
+            _ => is_inner.then(|| Decoding::Inner(self.inner())),
+        }
     }
 }
 
@@ -189,7 +207,7 @@ impl Mapping for IntegerGrid {
     }
 
     #[cfg(target_feature = "simd128")]
-    fn decoding_kernel(&self, _: u64) -> Option<Decoding> {
+    fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
         let unclamped = |negative| (self.limit(negative).min(1 << 50) / self.step) as i64;
         let codes = -unclamped(true)..unclamped(false) + 1;
         Some(Decoding::Affine { origin: 0.0, step: self.step as f64, codes })

@@ -1,5 +1,7 @@
 //! The `bits` mode: equally spaced levels from a tile's minimum to its maximum.
 
+use core::ops::RangeInclusive;
+
 #[cfg(target_feature = "simd128")]
 use super::simd::{Decoding, Encoding, largest_magnitude};
 use super::{Mapping, nearest};
@@ -14,11 +16,16 @@ const TWO_TO_THE_512: f64 = f64::from_bits((1023 + 512) << 52);
 #[cfg(target_feature = "simd128")]
 const WELL_SPACED: u64 = 1 << 48;
 
+/// Ranges that are far from overflow and underflow in `f32`.
+const SINGLE_RANGES: RangeInclusive<f64> = 1.0 / (1u64 << 60) as f64..=(1u64 << 60) as f64;
+
 pub struct FloatLevels {
     scalar: Scalar,
     min: f64,
     max: f64,
     top_code: u64,
+    /// Whether the arithmetic is in `f32`, which is precise enough for short codes and far faster.
+    is_single: bool,
     /// A power of two that keeps the arithmetic clear of overflow and underflow.
     zoom: f64,
     scale: f64,
@@ -34,17 +41,31 @@ impl FloatLevels {
             _ => 1.0,
         };
         let range = max * zoom - min * zoom;
+        let is_single = scalar.bytes < 8 && bits <= 16 && SINGLE_RANGES.contains(&range);
         let top_code = if range == 0.0 { 0 } else { low_bits(bits.into()) };
-        let (scale, step) = match top_code as f64 {
-            0.0 => (0.0, 0.0),
-            top => (top / range, range / top),
-        };
-        Self { scalar, min, max, top_code, zoom, scale, step }
+        let mut levels =
+            Self { scalar, min, max, top_code, is_single, zoom, scale: 0.0, step: 0.0 };
+        if top_code > 0 {
+            let (top, range) = (top_code as f64, levels.round(range));
+            (levels.scale, levels.step) = (levels.round(top / range), levels.round(range / top));
+        }
+        levels
+    }
+
+    /// Makes one operation in `f64` equal to that operation in the working precision.
+    #[inline(always)]
+    fn round(&self, result: f64) -> f64 {
+        if self.is_single { (result as f32).into() } else { result }
     }
 
     #[inline(always)]
     fn level(&self, code: u64) -> f64 {
-        (self.min * self.zoom + code as f64 * self.step) * (1.0 / self.zoom)
+        self.round(self.min * self.zoom + self.round(code as f64 * self.step)) * (1.0 / self.zoom)
+    }
+
+    #[cfg(target_feature = "simd128")]
+    fn suits_kernels(&self) -> bool {
+        self.zoom == 1.0 && self.top_code < WELL_SPACED
     }
 }
 
@@ -56,7 +77,8 @@ impl Mapping for FloatLevels {
     #[inline]
     fn encode(&self, bits: u64) -> u64 {
         let value = self.scalar.to_f64(bits);
-        let code = nearest((value * self.zoom - self.min * self.zoom) * self.scale);
+        let offset = self.round(value * self.zoom - self.min * self.zoom);
+        let code = nearest(self.round(offset * self.scale));
         if value == self.max { self.top_code } else { code.min(self.top_code) }
     }
 
@@ -71,17 +93,22 @@ impl Mapping for FloatLevels {
 
     #[cfg(target_feature = "simd128")]
     fn encoding_kernel(&self, _: u64, _: Extent) -> Option<Encoding> {
-        let plain = self.zoom == 1.0 && self.top_code < WELL_SPACED;
-        plain.then_some(Encoding::Affine { origin: self.min, scale: self.scale })
+        let (origin, scale) = (self.min, self.scale);
+        match self.is_single {
+            true => Some(Encoding::SingleLevels { origin, scale }),
+            false => self.suits_kernels().then_some(Encoding::Affine { origin, scale }),
+        }
     }
 
     #[cfg(target_feature = "simd128")]
-    fn decoding_kernel(&self, _: u64) -> Option<Decoding> {
-        let top_is_level =
-            self.scalar.round(self.level(self.top_code)) == self.decode(self.top_code);
-        let codes = 0..self.top_code.min(WELL_SPACED) as i64 + i64::from(top_is_level);
-        let plain = self.zoom == 1.0 && self.top_code < WELL_SPACED;
-        plain.then_some(Decoding::Affine { origin: self.min, step: self.step, codes })
+    fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
+        let Self { min, max, step, top_code, .. } = *self;
+        if self.is_single || top_code < 1 << 31 && self.zoom == 1.0 && self.scalar.bytes == 8 {
+            return Some(Decoding::Levels { min, max, step, top_code: top_code as u32 });
+        }
+        let top_is_level = self.scalar.round(self.level(top_code)) == self.decode(top_code);
+        let codes = 0..top_code.min(WELL_SPACED) as i64 + i64::from(top_is_level);
+        self.suits_kernels().then_some(Decoding::Affine { origin: min, step, codes })
     }
 }
 
@@ -146,7 +173,7 @@ impl Mapping for IntegerLevels {
     }
 
     #[cfg(target_feature = "simd128")]
-    fn decoding_kernel(&self, _: u64) -> Option<Decoding> {
+    fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
         let (step, codes) = (
             self.range as f64 / self.top_code.max(1) as f64,
             0..self.top_code.min(WELL_SPACED) as i64 + 1,

@@ -6,12 +6,13 @@ mod levels;
 #[cfg(target_feature = "simd128")]
 mod simd;
 
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
 use self::grid::{FloatGrid, IntegerGrid};
 use self::levels::{FloatLevels, IntegerLevels};
+use super::buffer::blank;
 use super::extent::Extent;
 use super::pack;
 use super::scalar::Scalar;
@@ -58,9 +59,10 @@ trait Mapping {
     #[cfg(target_feature = "simd128")]
     fn encoding_kernel(&self, bits: u64, extent: Extent) -> Option<simd::Encoding>;
 
-    /// A kernel that agrees with [`Self::decode`] on codes like this one.
+    /// A kernel that agrees with [`Self::decode`] on codes like this one. If it is not the first
+    /// of its tile, a quicker kernel has met a code that it does not cover.
     #[cfg(target_feature = "simd128")]
-    fn decoding_kernel(&self, code: u64) -> Option<simd::Decoding>;
+    fn decoding_kernel(&self, code: u64, is_first: bool) -> Option<simd::Decoding>;
 }
 
 /// The quantiser of one tile.
@@ -129,7 +131,7 @@ impl Quantizer {
     /// `data` holds only finite numbers within the extent.
     pub fn encode<L: Word>(&self, data: &[u8]) -> Vec<L> {
         let (bytes, count) = (self.scalar.bytes, data.len() / self.scalar.bytes);
-        let mut codes = vec![L::ZERO; pack::room(count)];
+        let mut codes = blank(pack::room(count));
         codes.truncate(count);
         let Some(mapping) = &self.mapping else {
             exact::encode(self.scalar, data, &mut codes);
@@ -156,7 +158,7 @@ impl Quantizer {
 
     pub fn decode<L: Word>(&self, codes: &[L]) -> Vec<u8> {
         let (bytes, signed) = (self.scalar.bytes, self.has_signed_codes());
-        let mut data = vec![0; codes.len() * bytes];
+        let mut data = blank(codes.len() * bytes);
         let Some(mapping) = &self.mapping else {
             exact::decode(self.scalar, codes, &mut data);
             return data;
@@ -164,7 +166,7 @@ impl Quantizer {
         let (mut at, mut staged) = (0, [0; BLOCK]);
         while at < codes.len() {
             #[cfg(target_feature = "simd128")]
-            if let Some(kernel) = mapping.decoding_kernel(widen(signed, codes[at])) {
+            if let Some(kernel) = mapping.decoding_kernel(widen(signed, codes[at]), at == 0) {
                 at += kernel.run(self.scalar, signed, &codes[at..], &mut data[at * bytes..]);
             }
             let block = &mut staged[..BLOCK.min(codes.len() - at)];

@@ -1,6 +1,6 @@
 //! The numbers of a tile that are stored as they are, and where they belong.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use super::outline;
 use crate::error::Result;
@@ -22,46 +22,52 @@ pub struct Exceptions {
 }
 
 /// Overwrites the masked numbers with neighbours, so that they widen no range.
+#[inline(never)]
 pub fn cover(scalar: Scalar, data: &mut [u8], mask: &Mask) {
-    with_word!(scalar.bytes, W => replace::<W>(data, mask, |_| ()));
-}
-
-#[inline(always)]
-fn replace<W: Word>(data: &mut [u8], mask: &Mask, mut keep: impl FnMut(W)) {
-    let first = mask.first_absent().map_or(W::ZERO, |at| W::read(&data[at * W::BYTES..]));
-    mask.for_each(|at| {
-        let before = if at == 0 { first } else { W::read(&data[(at - 1) * W::BYTES..]) };
-        let number = &mut data[at * W::BYTES..];
-        keep(W::read(number));
-        before.write(number);
+    with_word!(scalar.bytes, W => {
+        let mut neighbour = mask.first_absent().map_or(W::ZERO, |at| W::read(&data[at * W::BYTES..]));
+        mask.overwrite(data, |sixteen, bits| {
+            let first_kept = bits.trailing_ones() as usize * W::BYTES;
+            if first_kept < sixteen.len() {
+                neighbour = W::read(&sixteen[first_kept..]);
+            }
+            neighbour
+        });
     });
 }
 
 impl Exceptions {
-    /// Takes the masked numbers out of `data`, and [`cover`]s them.
+    /// Takes the masked numbers out of `data`, and [`cover`]s them. There must be some.
     pub fn extract(scalar: Scalar, data: &mut [u8], mask: Mask) -> Self {
-        let (mut runs, mut run) = (Vec::new(), (0, 0));
-        with_word!(scalar.bytes, W => replace::<W>(data, &mask, |bits| {
-            let bits = Into::<u64>::into(bits);
-            if bits != run.0 {
-                runs.push(core::mem::replace(&mut run, (bits, 0)));
-            }
-            run.1 += 1;
-        }));
-        runs.push(run);
-        runs.retain(|&(_, length)| length > 0);
+        let number = |at: usize| scalar.read(&data[at * scalar.bytes..]);
+        let first = mask.clone().inverted().first_absent().map_or(0, number);
+        let mut runs = vec![(first, 0)];
+        if Mask::matching(data, scalar.bytes, u64::MAX, first) == mask {
+            runs[0].1 = mask.count();
+        } else {
+            mask.for_each(|at| match runs.last_mut() {
+                Some((value, length)) if *value == number(at) => *length += 1,
+                _ => runs.push((number(at), 1)),
+            });
+        }
+        cover(scalar, data, &mask);
         Self { mask, scalar, runs }
     }
 
     pub fn restore(&self, data: &mut [u8]) {
-        let (mut runs, mut run) = (self.runs.iter(), (0, 0));
-        with_word!(self.scalar.bytes, W => self.mask.for_each(|at| {
-            if run.1 == 0 {
-                run = runs.next().copied().unwrap_or((0, 1));
+        with_word!(self.scalar.bytes, W => {
+            if let [(only, _)] = self.runs[..] {
+                return self.mask.overwrite(data, |_, _| W::truncate(only));
             }
-            W::truncate(run.0).write(&mut data[at * W::BYTES..]);
-            run.1 -= 1;
-        }));
+            let (mut runs, mut run) = (self.runs.iter(), (0, 0));
+            self.mask.for_each(|at| {
+                if run.1 == 0 {
+                    run = runs.next().copied().unwrap_or((0, 1));
+                }
+                W::truncate(run.0).write(&mut data[at * W::BYTES..]);
+                run.1 -= 1;
+            });
+        });
     }
 
     pub fn write(&self, row: usize, output: &mut Vec<u8>) {

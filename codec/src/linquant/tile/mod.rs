@@ -4,12 +4,13 @@ mod exceptions;
 mod missing;
 mod outline;
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use self::exceptions::Exceptions;
 use self::missing::Fills;
+use super::buffer::blank;
 use super::config::Packing;
 use super::cursor::{Cursor, malformed, push_varint, unknown};
 use super::extent::Extent;
@@ -160,14 +161,12 @@ impl TileCodec {
         if self.packing != Packing::Plain && width > 0 {
             let (predictor, base) = Predictor::choose(&codes, &self.geometry, self.packing, mask);
             predictor.subtract(&mut codes, base, mask);
-            let mut predicted = Vec::new();
+            let mut predicted = output[..start].to_vec();
             push_base(base, &mut predicted);
             predicted.push(predictor.to_byte());
             let packing = self.write_residuals(&codes, mask, &mut predicted);
-            if start + predicted.len() < plain_end {
-                output.truncate(start);
-                output.reserve(predicted.len() + 4);
-                output.extend(predicted);
+            if predicted.len() < plain_end {
+                *output = predicted;
                 return packing;
             }
             predictor.add(&mut codes, base);
@@ -266,14 +265,18 @@ impl TileCodec {
     ) -> Result<Vec<L>> {
         let count = self.geometry.count;
         let present = count - mask.map_or(0, Mask::count);
-        let base = L::truncate(cursor.varint()?.unzigzag());
-        let predictor = (packing != Packing::Plain)
+        let mut base = L::truncate(cursor.varint()?.unzigzag());
+        let mut predictor = (packing != Packing::Plain)
             .then(|| Predictor::from_byte(cursor.byte()?, &self.geometry))
             .transpose()?;
-        let mut codes = vec![L::ZERO; pack::room(count)];
+        let mut codes = blank(pack::room(count));
         match packing {
             Packing::Plain => plain::decode(cursor, base, present, &mut codes)?,
-            Packing::Fast => fast::decode(cursor, present, &mut codes)?,
+            Packing::Fast => {
+                let unmasked = predictor.as_mut().filter(|_| mask.is_none());
+                let total = unmasked.and_then(|predictor| predictor.take_running_sum(&mut base));
+                fast::decode(cursor, present, total, &mut codes)?;
+            }
             Packing::Small => {
                 entropy::decode(cursor, self.geometry.row, mask, &mut codes[..count])?
             }

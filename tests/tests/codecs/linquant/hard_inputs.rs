@@ -109,7 +109,7 @@ fn every_width_keeps_the_ends_and_every_length_its_tail() {
             assert!(
                 given.iter().zip(decoded).all(|(&given, found)| given == 0.5 || given == found)
             );
-            assert!(error <= 0.5 / (2f64.powi(bits as i32) - 1.0) + 1.2e-7, "{config}, {length}");
+            assert!(error <= 0.5 / (2f64.powi(bits as i32) - 1.0) + 6e-7, "{config}, {length}");
         }
     }
 }

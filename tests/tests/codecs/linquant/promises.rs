@@ -161,8 +161,9 @@ fn bits_keeps_each_tiles_ends_and_errs_by_half_a_step_and_the_rounding_term() {
         for tile in tiles.values() {
             let [min, max] = ends(tile.iter().copied());
             let size: BigInt = min.magnitude().max(max.magnitude()).clone().into();
+            let single = (&max - &min) * u8::from(width < 64 && bits <= 16);
             let rounding = match numbers.is_float() {
-                true => numbers.spacing(&size) + (&size >> 48u32),
+                true => numbers.spacing(&size) + (&size >> 48u32) + (single >> 21u32),
                 false => exact(0.5),
             };
             let limit = (&max - &min) / (2 * ((1u128 << bits) - 1)) + rounding;

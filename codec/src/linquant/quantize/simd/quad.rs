@@ -2,6 +2,10 @@
 
 use core::arch::wasm32::*;
 
+use crate::linquant::vector::store;
+use crate::linquant::word::Word;
+use crate::vectors::{demote, promote};
+
 pub trait Quad: Copy {
     fn splat(value: f64) -> Self;
     fn add(self, other: Self) -> Self;
@@ -14,9 +18,11 @@ pub trait Quad: Copy {
     /// The low 32 bits of the nearest integers, for [`Singles`] from 0 to 2^23 and for
     /// [`Doubles`] within ±2^51.
     fn nearest(self) -> v128;
+    /// Stores the nearest integers, for [`Singles`] within ±2^22 and for [`Doubles`] within ±2^51.
+    fn store_nearest<L: Word>(self, codes: &mut [L]);
     fn from_integers(integers: v128) -> Self;
-    /// Makes negative those whose 32-bit lane of `signs` is.
-    fn with_signs_of(self, signs: v128) -> Self;
+    /// Takes those of `other` whose 32-bit lane of `mask` is set.
+    fn replace(self, mask: v128, other: Self) -> Self;
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +41,12 @@ macro_rules! arithmetic {
 }
 
 impl Singles {
+    /// Makes negative those whose lane of `signs` is.
+    #[inline(always)]
+    pub fn with_signs_of(self, signs: v128) -> Self {
+        Self(v128_or(self.0, v128_and(signs, i32x4_splat(i32::MIN))))
+    }
+
     #[inline(always)]
     fn zip(self, other: Self, combine: impl Fn(v128, v128) -> v128) -> Self {
         Self(combine(self.0, other.0))
@@ -42,13 +54,18 @@ impl Singles {
 
     #[inline(always)]
     pub fn promote(self) -> Doubles {
-        Doubles([self.0, upper_half(self.0)]).map(|low| f64x2_promote_low_f32x4(low))
+        Doubles(promote(self.0))
     }
 }
 
 #[inline(always)]
 fn upper_half(vector: v128) -> v128 {
     i32x4_shuffle::<2, 3, 2, 3>(vector, vector)
+}
+
+#[inline(always)]
+fn doubled(lanes: v128) -> Doubles {
+    Doubles([i32x4_shuffle::<0, 0, 1, 1>(lanes, lanes), i32x4_shuffle::<2, 2, 3, 3>(lanes, lanes)])
 }
 
 impl Quad for Singles {
@@ -72,12 +89,18 @@ impl Quad for Singles {
         i32x4_sub(f32x4_add(self.0, whole), whole)
     }
     #[inline(always)]
-    fn from_integers(integers: v128) -> Self {
-        Self(f32x4_convert_i32x4(integers))
+    fn store_nearest<L: Word>(self, codes: &mut [L]) {
+        debug_assert_eq!(L::BITS, 32);
+        let rounder = f32x4_splat((3 << 22) as f32);
+        store(codes, [i32x4_sub(f32x4_add(self.0, rounder), rounder)]);
     }
     #[inline(always)]
-    fn with_signs_of(self, signs: v128) -> Self {
-        Self(v128_or(self.0, v128_and(signs, i32x4_splat(i32::MIN))))
+    fn replace(self, mask: v128, other: Self) -> Self {
+        Self(v128_bitselect(other.0, self.0, mask))
+    }
+    #[inline(always)]
+    fn from_integers(integers: v128) -> Self {
+        Self(f32x4_convert_i32x4(integers))
     }
 }
 
@@ -97,8 +120,7 @@ impl Doubles {
 
     #[inline(always)]
     pub fn demote(self) -> Singles {
-        let [low, high] = self.map(|pair| f32x4_demote_f64x2_zero(pair)).0;
-        Singles(i64x2_shuffle::<0, 2>(low, high))
+        Singles(demote(self.0))
     }
 
     /// The nearest 64-bit integers, within ±2^51.
@@ -135,15 +157,22 @@ impl Quad for Doubles {
         i32x4_shuffle::<0, 2, 4, 6>(low, high)
     }
     #[inline(always)]
-    fn from_integers(integers: v128) -> Self {
-        Self([integers, upper_half(integers)]).map(|low| f64x2_convert_low_i32x4(low))
+    fn store_nearest<L: Word>(self, codes: &mut [L]) {
+        match L::BITS {
+            32 => store(codes, [self.nearest()]),
+            _ => store(codes, self.nearest_wide()),
+        }
     }
     #[inline(always)]
-    fn with_signs_of(self, signs: v128) -> Self {
-        let signs = Self([
-            i32x4_shuffle::<0, 0, 1, 1>(signs, signs),
-            i32x4_shuffle::<2, 2, 3, 3>(signs, signs),
-        ]);
-        self.zip(signs, |pair, signs| v128_or(pair, v128_and(signs, i64x2_splat(i64::MIN))))
+    fn replace(self, mask: v128, other: Self) -> Self {
+        let [low, high] = doubled(mask).0;
+        Self([
+            v128_bitselect(other.0[0], self.0[0], low),
+            v128_bitselect(other.0[1], self.0[1], high),
+        ])
+    }
+    #[inline(always)]
+    fn from_integers(integers: v128) -> Self {
+        Self([integers, upper_half(integers)]).map(|low| f64x2_convert_low_i32x4(low))
     }
 }

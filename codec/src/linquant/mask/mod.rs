@@ -1,12 +1,15 @@
 //! A set of positions in a tile.
 
+#[cfg(target_feature = "simd128")]
+mod simd;
+
 use alloc::{vec, vec::Vec};
 
 use super::bit_io::low_bits;
 use super::word::{Word, with_word, words};
 
 /// One bit for each position, 64 to a word, with the spare bits clear.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Mask {
     pub words: Vec<u64>,
     pub length: usize,
@@ -66,6 +69,21 @@ impl Mask {
         }
     }
 
+    /// Overwrites the numbers of `data` at these positions. For each 16 numbers, `value` takes
+    /// their bytes and their bits of the mask.
+    #[inline(always)]
+    pub fn overwrite<W: Word>(&self, data: &mut [u8], mut value: impl FnMut(&[u8], u16) -> W) {
+        for (&word, data) in self.words.iter().zip(data.chunks_mut(64 * W::BYTES)) {
+            if word == 0 {
+                continue;
+            }
+            for (part, data) in data.chunks_mut(16 * W::BYTES).enumerate() {
+                let bits = (word >> (16 * part)) as u16;
+                overwrite_sixteen(bits, value(data, bits), data);
+            }
+        }
+    }
+
     /// Drops the codes at these positions.
     pub fn squeeze<L: Word>(&self, codes: &mut Vec<L>) {
         codes.resize(64 * self.words.len(), L::ZERO);
@@ -83,6 +101,7 @@ impl Mask {
     }
 
     /// The inverse of [`Self::squeeze`], which puts zeros at these positions.
+    #[inline(never)]
     pub fn spread<L: Word>(&self, codes: &mut Vec<L>) {
         let padded = 64 * self.words.len();
         let mut kept = padded - self.count();
@@ -110,6 +129,18 @@ fn matches<W: Word>(chunk: &[u8], relevant: W, wanted: W) -> u64 {
     hits.enumerate().fold(0, |word, (index, hit)| word | hit << index)
 }
 
+#[inline(always)]
+fn overwrite_sixteen<W: Word>(mut bits: u16, value: W, data: &mut [u8]) {
+    #[cfg(target_feature = "simd128")]
+    if data.len() == 16 * W::BYTES {
+        return simd::overwrite_sixteen(bits, value, data);
+    }
+    while bits != 0 {
+        value.write(&mut data[bits.trailing_zeros() as usize * W::BYTES..]);
+        bits &= bits - 1;
+    }
+}
+
 /// Moves those of the last 64 codes whose bit is clear to the front.
 #[inline(always)]
 fn squeeze_word<L: Word>(codes: &mut [L], word: u64) {
@@ -135,79 +166,5 @@ fn spread_word<L: Word>(codes: &mut [L], word: u64) {
         let present = !word >> bit & 1;
         kept -= present as usize;
         codes[to + bit] = codes[kept] & L::truncate(present.wrapping_neg());
-    }
-}
-
-#[cfg(target_feature = "simd128")]
-mod simd {
-    use core::arch::wasm32::*;
-
-    use super::Word;
-    use crate::linquant::vector::{each, load, store};
-
-    #[inline(always)]
-    pub fn matches<W: Word>(chunk: &[u8], relevant: W, wanted: W) -> u64 {
-        let repeat = |word: W| u64x2_splat(word.into() * (u64::MAX / W::truncate(!0).into()));
-        let (relevant, wanted) = (repeat(relevant), repeat(wanted));
-        let sixteen = |part: usize| {
-            let bytes = &chunk[16 * W::BYTES * part..];
-            let kept = |index: usize| v128_and(load::<1>(&bytes[16 * index..])[0], relevant);
-            let halves = |index| i16x8_eq(kept(index), wanted);
-            let doubles = |index| i64x2_eq(kept(index), wanted);
-            let hits = match W::BYTES {
-                1 => i8x16_eq(kept(0), wanted),
-                2 => i8x16_narrow_i16x8(halves(0), halves(1)),
-                _ => {
-                    let [a, b, c, d] = each([0, 1, 2, 3], |index| match W::BYTES {
-                        4 => i32x4_eq(kept(index), wanted),
-                        _ => i16x8_narrow_i32x4(doubles(2 * index), doubles(2 * index + 1)),
-                    });
-                    i8x16_narrow_i16x8(i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d))
-                }
-            };
-            u64::from(i8x16_bitmask(hits)) << (16 * part)
-        };
-        sixteen(0) | sixteen(1) | sixteen(2) | sixteen(3)
-    }
-
-    /// For each four bits of a mask, the swizzles that squeeze and that spread four codes.
-    static MOVES: [[[u32; 4]; 2]; 16] = {
-        let mut moves = [[[u32::MAX; 4]; 2]; 16];
-        let mut nibble = 0;
-        while nibble < 16 {
-            let (mut lane, mut kept) = (0, 0);
-            while lane < 4 {
-                if nibble >> lane & 1 == 0 {
-                    moves[nibble][0][kept] = 0x0302_0100 + 0x0404_0404 * lane as u32;
-                    moves[nibble][1][lane] = 0x0302_0100 + 0x0404_0404 * kept as u32;
-                    kept += 1;
-                }
-                lane += 1;
-            }
-            nibble += 1;
-        }
-        moves
-    };
-
-    #[inline(always)]
-    pub fn squeeze_word(codes: &mut [u32], word: u64) {
-        let (from, mut kept) = (codes.len() - 64, 0);
-        for bit in (0..64).step_by(4) {
-            let nibble = (word >> bit & 15) as usize;
-            let ([four], [order]) = (load(&codes[from + bit..]), load(&MOVES[nibble][0]));
-            store(&mut codes[kept..], [i8x16_swizzle(four, order)]);
-            kept += 4 - nibble.count_ones() as usize;
-        }
-    }
-
-    #[inline(always)]
-    pub fn spread_word(codes: &mut [u32], word: u64) {
-        let (to, mut kept) = (codes.len() - 64, word.count_zeros() as usize);
-        for bit in (0..16).rev().map(|quad| 4 * quad) {
-            let nibble = (word >> bit & 15) as usize;
-            kept -= 4 - nibble.count_ones() as usize;
-            let ([four], [order]) = (load(&codes[kept..]), load(&MOVES[nibble][1]));
-            store(&mut codes[to + bit..], [i8x16_swizzle(four, order)]);
-        }
     }
 }
