@@ -214,6 +214,16 @@ test("a point of the plot sets its bound and packing", async () => {
   );
 });
 
+test("the plot of a large array says that it is an estimate, and is close", async () => {
+  await open("long.npy");
+  await page.getByText("Estimated from the middle 20% of the array.").waitFor();
+  await page.waitForSelector("#plot[aria-busy=false]");
+  const point = page.locator("#plot .plain circle").nth(3);
+  const estimate = Number(/plain: (.*) MB/.exec(await point.textContent())[1]);
+  await point.click();
+  assert.ok(Math.abs(estimate / Number.parseFloat(await text("#size .value")) - 1) < 0.02);
+});
+
 test("the keyboard alone works the page", async () => {
   await page.reload();
   await settled();

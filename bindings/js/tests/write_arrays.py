@@ -27,6 +27,7 @@ holed[:, -5:] = -9999
 np.save("field", holed)
 np.save("scalar", np.float64(7.5))
 np.save("series", np.sin(np.arange(1001) / 50))
+np.save("long", np.tile(holed[0, 5:-5], (2, 3500, 1)))
 np.save("all-nan", np.full((4, 4), np.nan))
 np.save("huge-range", np.array([[-1.7e308, 0], [5, 1.7e308]]))
 np.save("large-integers", 2**62 + np.arange(12).reshape(3, 4))

@@ -2,7 +2,7 @@
 import { scaleLinear } from "d3-scale";
 import type { Packing, Trial } from "../worker/workbench";
 import { choose } from "./controls";
-import { find, svg } from "./dom";
+import { find, setText, svg } from "./dom";
 import { formatNumber, formatSize } from "./format";
 
 const PACKINGS: Packing[] = ["plain", "fast", "small"];
@@ -94,6 +94,11 @@ function draw(): void {
 
 export function drawPlot(next: Curves): void {
   curves = next;
+  const share = next.trials[0]?.share ?? 1;
+  setText(
+    "#plot-note",
+    share < 1 ? `Estimated from the middle ${formatNumber(100 * share, 2)}% of the array.` : "",
+  );
   draw();
 }
 

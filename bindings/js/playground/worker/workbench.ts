@@ -1,6 +1,7 @@
 // Holds the array, and does all the work on it. The page makes one call at a time.
 import { expose } from "comlink";
 import { type CodecOptions, type Dtype, decode, encode, type NdArray } from "linquant";
+import { excerptOf } from "./excerpt";
 import { type Opened, openFile } from "./file";
 import { writeNpy } from "./npy";
 import { type Picture, type Planes, pictureOf, planesOf } from "./planes";
@@ -42,6 +43,8 @@ export interface Trial {
   amount: number;
   maxError: number;
   sizes: Record<Packing, number>;
+  /** The share of the array that was tried. Below 1, the sizes are estimates. */
+  share: number;
 }
 
 let opened: Opened;
@@ -103,19 +106,24 @@ const workbench = {
   },
 
   async trial(settings: Settings): Promise<Trial> {
+    const { array, share } = excerptOf(opened.array);
     const packed = (packing: Packing): Promise<Uint8Array> =>
-      encode(opened.array, optionsOf({ ...settings, packing }));
-    const fast = await packed("fast");
+      encode(array, optionsOf({ ...settings, packing }));
+    const [plain, fast, small] = [
+      await packed("plain"),
+      await packed("fast"),
+      await packed("small"),
+    ];
     const { max } = errorsOf(
-      valuesOf(opened.array, settings.fills),
+      valuesOf(array, settings.fills),
       valuesOf(await decode(fast), settings.fills),
     );
     const sizes = {
-      plain: (await packed("plain")).length,
-      fast: fast.length,
-      small: (await packed("small")).length,
+      plain: plain.length / share,
+      fast: fast.length / share,
+      small: small.length / share,
     };
-    return { amount: settings.amount, maxError: max, sizes };
+    return { amount: settings.amount, maxError: max, sizes, share };
   },
 
   /** The decoded array: a .npy file, or bare elements where NumPy lacks the dtype. */
