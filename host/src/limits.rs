@@ -38,7 +38,8 @@ impl Limits {
     /// How long an instance may run for each 64 MiB of the array, to the next 10 ms. Time spent in
     /// the caller's reader or writer is not counted. The default is 60 s.
     ///
-    /// `None` also leaves the checks out of the compiled code.
+    /// The built-in component is stopped between tiles. A plugin is stopped anywhere, by checks in
+    /// its code that slow it down; `None` leaves them out.
     #[must_use]
     pub fn with_timeout(self, timeout: Option<Duration>) -> Self {
         Self { timeout, ..self }

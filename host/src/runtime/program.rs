@@ -43,7 +43,10 @@ impl Program {
     }
 
     pub fn lease(&self, limits: Limits) -> Result<Lease> {
-        let (timed, compact) = (limits.timeout.is_some(), self.is_compact.load(Relaxed));
+        // Checks in every loop make SIMD code spill its registers. The built-in component needs
+        // none: each call does one tile's work at most, and the time is checked when it returns.
+        let timed = limits.timeout.is_some() && self.is_foreign();
+        let compact = self.is_compact.load(Relaxed);
         match self.pool(timed, compact)?.lease(limits) {
             // Addresses can run out after the start, or with no limit that says so.
             Err(error) if !compact && error.to_string().starts_with(NO_ADDRESSES) => {
@@ -52,6 +55,10 @@ impl Program {
             }
             outcome => outcome,
         }
+    }
+
+    fn is_foreign(&self) -> bool {
+        matches!(self.origin, Origin::Foreign { .. })
     }
 
     fn pool(&self, timed: bool, compact: bool) -> Result<&Arc<Pool>> {
@@ -64,7 +71,7 @@ impl Program {
         if let Some(pool) = slot.get() {
             return Ok(pool);
         }
-        let canonical_nans = matches!(self.origin, Origin::Foreign { .. });
+        let canonical_nans = self.is_foreign();
         let settings = Settings { canonical_nans, interpreted: self.interpreted, timed, compact };
         let component = self.compile(&settings.engine()?)?;
         let interface = Interface::of(&component)?;
