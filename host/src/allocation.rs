@@ -16,12 +16,11 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: u64) -> Result<()> {
     Ok(())
 }
 
-/// Lengthens a buffer to at least `len` bytes, with zeros.
-pub(crate) fn lengthen(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
+/// Makes room for `len` bytes in all, in a buffer that may grow again.
+pub(crate) fn make_room(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
     if len > buffer.capacity() {
         reserve(buffer, (len.max(buffer.capacity() / 2 * 3) - buffer.len()) as u64)?;
     }
-    buffer.resize(len.max(buffer.len()), 0);
     Ok(())
 }
 
@@ -31,9 +30,9 @@ fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
     const HUGE_PAGE: usize = 2 << 20;
     let spare = buffer.spare_capacity_mut();
     let (start, len) = (spare.as_mut_ptr().cast::<u8>(), size_of_val(spare));
-    if len >= 4 * HUGE_PAGE {
-        let skipped = start.align_offset(HUGE_PAGE);
-        let whole = (len - skipped) / HUGE_PAGE * HUGE_PAGE;
+    let skipped = start.align_offset(HUGE_PAGE);
+    let whole = len.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
         // SAFETY: the range is within the buffer, and this advice changes no contents.
         let _refused = unsafe {
             rustix::mm::madvise(start.add(skipped).cast(), whole, rustix::mm::Advice::LinuxHugepage)

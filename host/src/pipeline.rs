@@ -10,8 +10,8 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 
 use crate::dtype::{Dtype, Element};
 use crate::error::{Result, ensure, error};
-use crate::guest::{Linquant, Object, TileFunction};
-use crate::layout::{Place, Strided, View};
+use crate::guest::{Linquant, Object, Poured, TileFunction};
+use crate::layout::{Place, Strided, View, append, copy_bytes};
 use crate::runtime::{Lease, fork};
 
 /// How many tiles each thread may be ahead of the one that is awaited.
@@ -64,11 +64,10 @@ impl Pass<'_> {
         report: &mut dyn FnMut(u64),
     ) -> Result<()> {
         let plan = guest.plan(self.object)?;
-        let mut scratch = Vec::new();
         if helpers.is_empty() {
             while let Some(job) = steering.next(guest)? {
                 let mut deliver = |output: &[u8]| steering.deliver(&job.place, output);
-                let note = self.run_tile(guest, &plan, &job, &mut scratch, &mut deliver)?;
+                let note = self.run_tile(guest, &plan, &job, &mut deliver)?;
                 guest.absorb(self.object, &note)?;
                 report(self.element.byte_len(job.place.count()));
             }
@@ -91,12 +90,12 @@ impl Pass<'_> {
                 let finished = match board.next_task() {
                     Task::Take(finished) => finished?,
                     Task::RunAhead(number, job) => {
-                        board.finish(number, self.run_ahead(guest, &plan, job, &mut scratch));
+                        board.finish(number, self.run_ahead(guest, &plan, job));
                         continue;
                     }
                     Task::RunInTurn(job) => {
                         let mut deliver = |output: &[u8]| steering.deliver(&job.place, output);
-                        let note = self.run_tile(guest, &plan, &job, &mut scratch, &mut deliver)?;
+                        let note = self.run_tile(guest, &plan, &job, &mut deliver)?;
                         Finished { place: job.place, output: None, note }
                     }
                 };
@@ -110,16 +109,10 @@ impl Pass<'_> {
         })
     }
 
-    fn run_ahead(
-        &self,
-        guest: &mut Linquant<'_>,
-        plan: &[u8],
-        job: Job<'_>,
-        scratch: &mut Vec<u8>,
-    ) -> Result<Finished> {
+    fn run_ahead(&self, guest: &mut Linquant<'_>, plan: &[u8], job: Job<'_>) -> Result<Finished> {
         let mut output = None;
-        let note = self.run_tile(guest, plan, &job, scratch, &mut |bytes| {
-            output = Some(bytes.to_vec());
+        let note = self.run_tile(guest, plan, &job, &mut |bytes| {
+            append(bytes, output.insert(Vec::new()));
             Ok(())
         })?;
         Ok(Finished { place: job.place, output, note })
@@ -130,13 +123,16 @@ impl Pass<'_> {
         guest: &mut Linquant<'_>,
         plan: &[u8],
         job: &Job<'_>,
-        scratch: &mut Vec<u8>,
         deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<Vec<u8>> {
+        let size = self.element.byte_len(job.place.count());
         let input = match &job.input {
-            Input::Bytes(bytes) => bytes,
-            // SAFETY: a job's place is within its array.
-            Input::Elements(view) => unsafe { view.read(&job.place, scratch) },
+            Input::Bytes(bytes) => Poured { len: bytes.len(), pour: &|to| copy_bytes(bytes, to) },
+            Input::Elements(view) => Poured {
+                len: size as usize,
+                // SAFETY: a job's place is within its array.
+                pour: &|to| unsafe { view.read_into(&job.place, to) },
+            },
         };
         let note = guest.tile(self.function, (plan, job.index, input), &mut |output| {
             if let TileFunction::Decode = self.function {
@@ -147,7 +143,7 @@ impl Pass<'_> {
             unsafe { destination.write(&job.place, output) };
             Ok(())
         })?;
-        guest.store.credit(self.element.byte_len(job.place.count()));
+        guest.store.credit(size);
         Ok(note)
     }
 }
@@ -267,9 +263,8 @@ impl<'scope, 'a> Crew<'scope, 'a> {
             let starting = delay.share();
             let work = move || {
                 drop(starting);
-                let mut scratch = Vec::new();
                 while let Some((number, job)) = board.next_job() {
-                    let run = || helper.run_tiles(|it| pass.run_ahead(it, plan, job, &mut scratch));
+                    let run = || helper.run_tiles(|it| pass.run_ahead(it, plan, job));
                     // Otherwise a panic would leave the calling thread waiting for ever.
                     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run))
                         .unwrap_or_else(|_| {

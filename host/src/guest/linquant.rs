@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wasmtime::component::{Instance, ResourceAny, TypedFunc};
 
-use super::{json_object, piped, wire};
+use super::{Poured, json_object, piped, wire};
 use crate::array::ArrayType;
 use crate::config::Config;
 use crate::decode::{Hints, StreamInfo};
@@ -24,6 +24,7 @@ const MAX_SCANS: u32 = 8;
 // A function that takes these can be called with shorter borrows.
 type Text = &'static str;
 type Bytes = &'static [u8];
+type Data = Poured<'static>;
 type Fallible<T> = std::result::Result<T, wire::Error>;
 
 macro_rules! functions {
@@ -54,8 +55,8 @@ functions! {
     encoder_absorb = TILES "[method]encoder.absorb": (ResourceAny, Bytes) -> Fallible<()>;
     start = TILES "[method]encoder.start": (ResourceAny) -> Fallible<Vec<u8>>;
     finish_encoder = TILES "[method]encoder.finish": (ResourceAny) -> Fallible<Vec<u8>>;
-    scan_tile = TILES "scan-tile": (Bytes, u64, Bytes) -> Fallible<Vec<u8>>;
-    encode_tile = TILES "encode-tile": (Bytes, u64, Bytes) -> Fallible<wire::TileOutput>;
+    scan_tile = TILES "scan-tile": (Bytes, u64, Data) -> Fallible<Vec<u8>>;
+    encode_tile = TILES "encode-tile": (Bytes, u64, Data) -> Fallible<wire::TileOutput>;
     open_decoder = TILES "[static]decoder.open": (wire::Hints<Text>, Option<u64>) -> Fallible<ResourceAny>;
     next = TILES "[method]decoder.next": (ResourceAny) -> Fallible<wire::Step>;
     supply = TILES "[method]decoder.supply": (ResourceAny, Bytes) -> Fallible<()>;
@@ -63,7 +64,7 @@ functions! {
     decoder_plan = TILES "[method]decoder.plan": (ResourceAny) -> Vec<u8>;
     decoder_absorb = TILES "[method]decoder.absorb": (ResourceAny, Bytes) -> Fallible<()>;
     finish_decoder = TILES "[method]decoder.finish": (ResourceAny) -> Fallible<()>;
-    decode_tile = TILES "decode-tile": (Bytes, u64, Bytes) -> Fallible<wire::TileOutput>;
+    decode_tile = TILES "decode-tile": (Bytes, u64, Data) -> Fallible<wire::TileOutput>;
 }
 
 /// The guest's encoder or decoder.
@@ -199,14 +200,13 @@ impl Linquant<'_> {
         Ok(self.store.call(*absorb, (object.resource, note))??)
     }
 
-    /// Runs one tile, hands any output to `deliver`, and returns the note.
+    /// Runs one tile from its plan, index and input, hands any output to `deliver`, and returns the note.
     pub fn tile(
         &mut self,
         function: TileFunction,
-        (plan, index, input): (&[u8], u64, &[u8]),
+        parameters: (&[u8], u64, Poured<'_>),
         deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<Vec<u8>> {
-        let parameters = (plan, index, input);
         let function = match function {
             TileFunction::Scan => {
                 return short(self.store.call(self.functions.scan_tile, parameters)??, "note");

@@ -3,6 +3,7 @@
 mod linquant;
 mod numcodecs;
 mod piped;
+mod poured;
 mod wire;
 
 use wasmtime::component::{Component, Instance};
@@ -11,6 +12,7 @@ use crate::error::{Result, ensure, error, printable};
 use crate::runtime::Confined;
 pub(crate) use linquant::{Linquant, Object, Step, TileFunction};
 pub(crate) use numcodecs::Numcodecs;
+pub(crate) use poured::Poured;
 
 /// How a component is driven.
 #[derive(Clone, Copy, Debug)]

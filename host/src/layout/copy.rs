@@ -2,6 +2,8 @@
 
 use std::ptr;
 
+const CACHE_LINE: usize = 64;
+
 /// One axis of a copy: its length, and its stride in bytes on either side.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Axis {
@@ -35,6 +37,38 @@ pub(super) unsafe fn copy(from: *const u8, to: *mut u8, axes: &[Axis], width: us
     let across = take_closest(|axis| axis.from);
     // SAFETY: the plane and the remaining axes together are the caller's.
     for_each_plane(from, to, &axes, &|from, to| unsafe { kernel(from, to, line, across, width) });
+}
+
+/// Copies consecutive bytes.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`].
+pub(super) unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
+    // A long `memcpy` is `rep movsb`. On AMD that is 15 times slower if the destination is just
+    // ahead of the source within a page, as buffers from two allocators often are. A short one is not.
+    let is_slow = (1..CACHE_LINE).contains(&(to.addr().wrapping_sub(from.addr()) % 4096));
+    let piece = if is_slow { 2048 } else { usize::MAX };
+    for start in (0..len).step_by(piece) {
+        // SAFETY: the piece is within the caller's bytes.
+        unsafe { ptr::copy_nonoverlapping(from.add(start), to.add(start), piece.min(len - start)) };
+    }
+}
+
+/// As `copy_from_slice`, through [`copy_run`].
+pub(crate) fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    assert_eq!(from.len(), to.len());
+    // SAFETY: the slices are apart, and of this length.
+    unsafe { copy_run(from.as_ptr(), to.as_mut_ptr(), from.len()) }
+}
+
+/// As `extend_from_slice`, through [`copy_run`].
+pub(crate) fn append(from: &[u8], to: &mut Vec<u8>) {
+    to.reserve(from.len());
+    // SAFETY: the room has just been made, and is filled before it is counted.
+    unsafe {
+        copy_run(from.as_ptr(), to.as_mut_ptr().add(to.len()), from.len());
+        to.set_len(to.len() + from.len());
+    }
 }
 
 /// Drops axes of length 1, and joins neighbours that step as one on both sides.
@@ -98,9 +132,17 @@ unsafe fn copy_plane<const WIDTH: usize>(
     const BAND: usize = 64;
     let is_transpose = across.len > 1 && across.from.unsigned_abs() < line.from.unsigned_abs();
     let in_strips = if is_transpose { line.len / STRIP * STRIP } else { 0 };
+    // The processor cannot guess such reads, and a short line is in the cache already.
+    let reads_from_afar = line.len >= 128 && line.from.unsigned_abs() >= 1024;
     for band in (0..across.len).step_by(BAND) {
         let rows = band..across.len.min(band + BAND);
         for strip in (0..in_strips).step_by(STRIP) {
+            for column in (strip + 2 * STRIP..strip + 3 * STRIP).filter(|_| reads_from_afar) {
+                let start = from.wrapping_offset((column as isize).wrapping_mul(line.from));
+                for row in rows.clone().step_by(CACHE_LINE.div_ceil(width)).chain([rows.end - 1]) {
+                    prefetch(start.wrapping_offset(row as isize * across.from));
+                }
+            }
             for row in rows.clone() {
                 (0..STRIP).for_each(|column| copy_at(row, strip + column, 1));
             }
@@ -108,6 +150,17 @@ unsafe fn copy_plane<const WIDTH: usize>(
         for row in rows {
             (in_strips..line.len).for_each(|column| copy_at(row, column, 1));
         }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch(_: *const u8) {}
+
+#[cfg(target_arch = "x86_64")]
+fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch has no effect that a program can see, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
     }
 }
 

@@ -5,6 +5,7 @@ mod place;
 mod strided;
 mod view;
 
+pub(crate) use copy::{append, copy_bytes};
 pub(crate) use place::{Coverage, Place, for_each_index};
 pub(crate) use strided::Strided;
 pub use view::{View, ViewMut};

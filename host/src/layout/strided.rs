@@ -1,8 +1,8 @@
 //! An array in someone else's memory, with tiles copied in and out.
 
-use std::{ops::Range, ptr, slice};
+use std::{ops::Range, slice};
 
-use super::copy::{Axis, copy, swap_bytes};
+use super::copy::{Axis, copy, copy_run, swap_bytes};
 use super::place::Place;
 use crate::array::ArrayType;
 use crate::dtype::Endian;
@@ -57,29 +57,36 @@ impl Strided {
     /// # Safety
     /// The place's elements must be readable, and not written to, for `'a`.
     pub unsafe fn read<'a>(&self, place: &Place, scratch: &'a mut Vec<u8>) -> &'a [u8] {
-        scratch.clear();
-        if let Some(bytes) = self.consecutive_bytes(place) {
+        if let Some(bytes) = self.consecutive_bytes(place).filter(|_| self.swap_unit() == 1) {
             // SAFETY: these are the place's elements.
-            let bytes =
-                unsafe { slice::from_raw_parts(self.first.wrapping_add(bytes.start), bytes.len()) };
-            if self.swap_unit() == 1 {
-                return bytes;
-            }
-            scratch.extend_from_slice(bytes);
-        } else {
-            let width = self.array_type.element().width();
-            let len = place.count() as usize * width;
-            scratch.reserve(len);
-            let tile = scratch.as_mut_ptr();
-            self.for_each_block(place, |in_array, in_tile, axes| {
-                // SAFETY: the block is part of the place, for all of which `scratch` has room.
-                unsafe { copy(in_array, tile.add(in_tile), axes, width) }
-            });
-            // SAFETY: the blocks filled that much.
-            unsafe { scratch.set_len(len) };
+            return unsafe {
+                slice::from_raw_parts(self.first.wrapping_add(bytes.start), bytes.len())
+            };
         }
-        swap_bytes(scratch, self.swap_unit());
+        scratch.resize(self.array_type.element().byte_len(place.count()) as usize, 0);
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.read_into(place, scratch) };
         scratch
+    }
+
+    /// As [`Self::read`], into bytes of the place's length.
+    ///
+    /// # Safety
+    /// The place's elements must be readable, and not written to meanwhile.
+    pub unsafe fn read_into(&self, place: &Place, tile: &mut [u8]) {
+        let (element, to) = (self.array_type.element(), tile.as_mut_ptr());
+        assert_eq!(tile.len() as u64, element.byte_len(place.count()));
+        match self.consecutive_bytes(place) {
+            // SAFETY: these are the place's elements, and `tile` has their length.
+            Some(bytes) => unsafe {
+                copy_run(self.first.wrapping_add(bytes.start), to, bytes.len())
+            },
+            None => self.for_each_block(place, |in_array, in_tile, axes| {
+                // SAFETY: the block is part of the place, for all of which `tile` has room.
+                unsafe { copy(in_array, to.add(in_tile), axes, element.width()) }
+            }),
+        }
+        swap_bytes(tile, self.swap_unit());
     }
 
     /// Stores a place's elements, which come in C order and little-endian. A run of `bitmask` must
@@ -99,7 +106,7 @@ impl Strided {
         if let Some(bytes) = self.consecutive_bytes(place) {
             let to = self.first.wrapping_add(bytes.start);
             // SAFETY: these are the place's elements, and `tile` has their length.
-            return unsafe { ptr::copy_nonoverlapping(tile.as_ptr(), to, tile.len()) };
+            return unsafe { copy_run(tile.as_ptr(), to, tile.len()) };
         }
         self.for_each_block(place, |in_array, in_tile, axes| {
             for axis in axes.iter_mut() {

@@ -84,6 +84,15 @@ impl<'a> View<'a> {
         unsafe { self.memory.read(place, scratch) }
     }
 
+    /// As [`Self::read`], into bytes of the place's length.
+    ///
+    /// # Safety
+    /// As for [`Self::read`].
+    pub(crate) unsafe fn read_into(&self, place: &Place, tile: &mut [u8]) {
+        // SAFETY: the view borrows every element.
+        unsafe { self.memory.read_into(place, tile) }
+    }
+
     /// All the elements, as for [`Self::read`].
     pub(crate) fn read_all<'s>(&'s self, scratch: &'s mut Vec<u8>) -> Result<&'s [u8]> {
         self.array_type().check()?;

@@ -1,7 +1,7 @@
 //! Writing decoded tiles out in C order, through a window that slides over the array.
 
 use super::sink::Sink;
-use crate::allocation::lengthen;
+use crate::allocation::make_room;
 use crate::array::ArrayType;
 use crate::dtype::Endian;
 use crate::error::Result;
@@ -46,7 +46,9 @@ impl<'a> ArrayWriter<'a> {
         }
         let window_start = self.sink.written();
         self.limits.check_window(end - window_start)?;
-        lengthen(&mut self.window, (end - window_start) as usize)?;
+        let len = self.window.len().max((end - window_start) as usize);
+        make_room(&mut self.window, len)?;
+        self.window.resize(len, 0);
         self.array.first = self.window.as_mut_ptr().wrapping_sub(window_start as usize);
         // SAFETY: the window holds the place from its first element to its last.
         unsafe { self.array.write(place, tile) };

@@ -173,12 +173,15 @@ impl RawReader<'_> {
             // The length falls short of the span's end, so this always returns.
             self.layout.check_length(span.start + window.len() as u64)?;
         }
+        if place.count() == extent.end - extent.start && element.swap_for(*endian) == 1 {
+            return Ok(self.source.take_once(span)?.into_owned());
+        }
         let first = window.as_ptr().cast_mut().wrapping_sub(span.start as usize);
         let array = Strided::contiguous(first, array_type.clone(), *endian);
-        let mut gathered = Vec::new();
+        let mut tile = vec![0; element.byte_len(place.count()) as usize];
         // SAFETY: the window holds the place from its first element to its last.
-        let is_in_place = unsafe { array.read(place, &mut gathered) }.as_ptr() == window.as_ptr();
-        Ok(if is_in_place { window.to_vec() } else { gathered })
+        unsafe { array.read_into(place, &mut tile) };
+        Ok(tile)
     }
 
     /// Checks that nothing follows the array.

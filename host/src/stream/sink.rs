@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use crate::allocation::reserve;
 use crate::error::{Error, Result};
+use crate::layout::append;
 use crate::limits::{Limits, check_output};
 
 pub(crate) struct Sink<'a> {
@@ -46,7 +47,7 @@ impl<'a> Sink<'a> {
                     let wanted = final_size.max(self.written + before / 4).min(self.limit);
                     reserve(held, wanted - before).or_else(|_| reserve(held, len))?;
                 }
-                held.extend_from_slice(bytes);
+                append(bytes, held);
                 Ok(())
             }
         }

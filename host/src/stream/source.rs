@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use crate::allocation::lengthen;
+use crate::allocation::make_room;
 use crate::error::{Error, Result, ensure};
 
 /// A window grows by at most this much ahead of the bytes that really come.
@@ -69,6 +69,16 @@ impl<'a> Source<'a> {
             Origin::Memory(bytes) => Ok(clipped(bytes, span).into()),
             _ => Ok(self.peek(span)?.to_vec().into()),
         }
+    }
+
+    /// As [`Self::take`], without a copy if it can. On a pipe, the span is given up too.
+    pub(crate) fn take_once(&mut self, span: Range<u64>) -> Result<Cow<'a, [u8]>> {
+        self.peek(span.clone())?;
+        if span != (self.window_start..self.window_start + self.window.len() as u64) {
+            return self.take(span);
+        }
+        self.window_start = span.end;
+        Ok(std::mem::take(&mut self.window).into())
     }
 
     /// The bytes of `span`, or fewer if the source ends first. On a pipe, all before it is given up.
@@ -146,23 +156,15 @@ fn measure(reader: &mut impl Seek, known: &mut Option<Range<u64>>) -> io::Result
 
 /// Reads until the window holds `len` bytes or the reader ends.
 fn fill(reader: &mut dyn Read, window: &mut Vec<u8>, len: u64) -> Result<()> {
-    let mut filled = window.len();
-    let outcome = loop {
-        if filled as u64 >= len {
-            break Ok(());
+    while let missing @ 1.. = len.saturating_sub(window.len() as u64) {
+        let piece = missing.min(PIECE);
+        make_room(window, window.len() + piece as usize)?;
+        // Unlike `read`, this lets a file fill memory that has not been zeroed.
+        if (reader.take(piece).read_to_end(window).map_err(unreadable)? as u64) < piece {
+            break;
         }
-        if filled == window.len() {
-            lengthen(window, len.min(filled as u64 + PIECE) as usize)?;
-        }
-        match reader.read(&mut window[filled..]) {
-            Ok(0) => break Ok(()),
-            Ok(count) => filled += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => break Err(unreadable(error)),
-        }
-    };
-    window.truncate(filled);
-    outcome
+    }
+    Ok(())
 }
 
 fn clipped(bytes: &[u8], span: Range<u64>) -> &[u8] {
