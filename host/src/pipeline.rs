@@ -16,6 +16,9 @@ use crate::runtime::{Lease, fork};
 
 /// How many tiles each thread may be ahead of the one that is awaited.
 const LOOKAHEAD: usize = 4;
+/// Further tiles, if they hold no copy of their input. On a busy machine this lets work go on while
+/// the thread with the awaited tile has no core.
+const BORROWED_LOOKAHEAD: usize = 64;
 
 /// A tile to run. A [`Coverage`](crate::layout::Coverage) must have accepted its place.
 pub(crate) struct Job<'a> {
@@ -73,14 +76,20 @@ impl Pass<'_> {
             }
             return Ok(());
         }
-        let (board, lookahead) = (Board::default(), LOOKAHEAD * (helpers.len() + 1));
+        let (board, least_lookahead) = (Board::default(), LOOKAHEAD * (helpers.len() + 1));
         thread::scope(|scope| {
             let _crew = Crew::start(scope, &board, helpers, self, &plan);
             let (mut posted, mut taken, mut ending) = (0, 0, None);
+            let mut lookahead = least_lookahead;
             loop {
                 while ending.is_none() && posted - taken < lookahead {
                     match steering.next(guest) {
-                        Ok(Some(job)) => posted = board.post(job),
+                        Ok(Some(job)) => {
+                            if !matches!(job.input, Input::Bytes(Cow::Owned(_))) {
+                                lookahead = least_lookahead + BORROWED_LOOKAHEAD;
+                            }
+                            posted = board.post(job);
+                        }
                         end => ending = Some(end.map(drop)),
                     }
                 }

@@ -35,6 +35,10 @@ pub(super) struct State {
 impl State {
     fn grow(&mut self, bytes: u64) -> Result<bool> {
         self.memory = self.memory.saturating_add(bytes);
+        self.check_memory().map(|()| true)
+    }
+
+    fn check_memory(&self) -> Result<()> {
         ensure!(
             self.memory <= self.limits.memory,
             LimitExceeded,
@@ -42,7 +46,7 @@ impl State {
             self.memory,
             self.limits.memory
         );
-        Ok(true)
+        Ok(())
     }
 
     /// Charges every tick since the last lap: one `memory.copy` can outlast many.
@@ -226,6 +230,10 @@ impl Confined {
     }
 
     fn explain(&self, failure: wasmtime::Error) -> Error {
+        // When the heap of exceptions cannot grow, wasmtime drops the limiter's error.
+        if let Err(limit) = self.store.data().check_memory() {
+            return limit;
+        }
         failure.downcast::<Error>().unwrap_or_else(|failure| {
             let cause = match failure.downcast_ref::<Trap>() {
                 Some(trap) => trap.to_string(),

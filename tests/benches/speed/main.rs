@@ -4,6 +4,7 @@
 //! a float32 file or else on a generated field.
 
 mod harness;
+mod host;
 mod linear_quantize;
 mod lossless;
 mod packings;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 use harness::Bench;
 use linquant_tests::fields;
 
-const TOPICS: &[fn(&Bench)] = &[packings::run, linear_quantize::run, lossless::run];
+const TOPICS: &[fn(&Bench)] = &[packings::run, linear_quantize::run, lossless::run, host::run];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");

@@ -43,6 +43,15 @@ fn the_memory_limit_holds_for_one_call_only() {
 }
 
 #[test]
+fn the_time_limit_stops_the_built_in_component_between_tiles() {
+    let (array, config) =
+        (field(&[4000, 4000]), Config::bits(16).with_packing(linquant::Packing::Small));
+    let limits = Limits::default().with_timeout(Some(Duration::from_millis(1)));
+    let hurried = sandbox().with_threads(1).with_limits(limits);
+    assert_fails(hurried.encode(&config, &array), LimitExceeded, "time limit of 1ms");
+}
+
+#[test]
 fn a_slow_writer_does_not_use_up_the_time() {
     struct Slow;
 

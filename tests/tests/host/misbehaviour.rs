@@ -60,6 +60,7 @@ fn traps_and_false_answers_are_faults() {
     run_alone("", || {
         for (misdeed, words) in [
             ("unreachable", "unreachable"),
+            ("(call $throw)", "exception"),
             ("(call $recurse)", "call stack exhausted"),
             ("(drop (i32.load (i32.const -4)))", "out of bounds memory access"),
             ("(drop (i32.div_u (i32.const 1) (i32.const 0)))", "divide by zero"),
@@ -203,6 +204,16 @@ fn a_stack_overflow_is_contained_on_a_small_thread() {
     let thread = std::thread::Builder::new().stack_size(384 << 10);
     let outcome = thread.spawn(move || encode(&puppet, b"!")).unwrap().join().unwrap();
     assert_fails(outcome, ComponentFault, "call stack exhausted");
+}
+
+#[test]
+fn caught_exceptions_count_towards_the_memory_limit() {
+    let caught = "(block $caught (try_table (catch_all $caught) (call $throw)))";
+    let limited = || loader().with_limits(Limits::default().with_memory(1 << 20));
+    let once = limited().load_bytes(&puppets::numcodecs(caught, None)).unwrap();
+    assert_eq!(encode(&once, b"!").unwrap(), b"!");
+    let endless = puppets::numcodecs(&format!("(loop $again {caught} (br $again))"), None);
+    assert_fails(encode(&limited().load_bytes(&endless).unwrap(), b"!"), LimitExceeded, "memory");
 }
 
 #[test]

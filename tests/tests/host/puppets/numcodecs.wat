@@ -26,6 +26,7 @@
       (import "codec" "new" (func $new-codec (param i32) (result i32)))
       CORE_DECLARATIONS
       (table $table 1 funcref)
+      (tag $thrown (param v128 v128 v128 v128))
       (global $was-provoked (mut i32) (i32.const 0))
       (data (i32.const 256) "puppet")
       (data (i32.const 264) "{}")
@@ -42,6 +43,8 @@
         (i32.store (i32.const 0) (i32.const 1))
         (drop (call $put (i32.const 4) (local.get 0) (local.get 1)))
         (drop (call $put (i32.const 12) (i32.const 0) (i32.const 0))))
+      (func $throw (local $zero v128)
+        (throw $thrown (local.get $zero) (local.get $zero) (local.get $zero) (local.get $zero)))
       (func $recurse (call $recurse) (unreachable))
 
       (func (export "id") (result i32) (call $put (i32.const 0) (i32.const 256) (i32.const 6)))
