@@ -1,6 +1,7 @@
 //! The `linquant` codec.
 
 mod damage;
+mod frozen;
 mod hard_inputs;
 mod inputs;
 mod numbers;

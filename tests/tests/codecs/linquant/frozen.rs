@@ -1,0 +1,49 @@
+//! Files that released versions wrote. They are never regenerated.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::Sample;
+use crate::builds::assert_same;
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("frozen/v1")
+}
+
+fn manifest() -> Vec<Value> {
+    serde_json::from_slice(&fs::read(folder().join("manifest.json")).unwrap()).unwrap()
+}
+
+fn decoded(name: &Value) -> Sample {
+    Sample::decoded(&fs::read(folder().join(name.as_str().unwrap())).unwrap())
+}
+
+#[test]
+fn each_file_decodes_to_the_same_bits() {
+    for entry in manifest() {
+        let sample = decoded(&entry["file"]);
+        assert_eq!(entry["dtype"], sample.dtype.name());
+        assert_eq!(entry["shape"], Value::from(&sample.shape[..]));
+        assert_eq!(entry["sha256"], hex::encode(Sha256::digest(sample.bytes())), "{entry}");
+    }
+}
+
+#[test]
+fn each_input_and_config_still_give_the_same_values() {
+    for entry in manifest() {
+        let again = decoded(&entry["input"]).round_trip(&entry["config"]);
+        assert_same(&again.bytes(), &decoded(&entry["file"]).bytes(), &entry.to_string());
+    }
+}
+
+#[test]
+fn the_manifest_lists_every_file() {
+    let names = fs::read_dir(folder()).unwrap().map(|file| file.unwrap().file_name());
+    let found: BTreeSet<_> = names.filter(|name| name != "manifest.json").collect();
+    let listed = manifest().iter().map(|entry| entry["file"].as_str().unwrap().into()).collect();
+    assert_eq!(found, listed);
+}
