@@ -16,6 +16,11 @@ use super::spelling::endian_name;
 use super::stream_file::{StreamFile, decoded_dtype};
 use crate::{ArrayType, Endian};
 
+/// Raw elements under one of these names would pass for a damaged file.
+const OTHER_EXTENSIONS: [&str; 13] = [
+    "csv", "grib", "grib2", "h5", "hdf5", "json", "nc", "npz", "png", "tif", "tiff", "txt", "zarr",
+];
+
 pub fn run(args: &DecodeArgs) -> Result<Report> {
     let raw = &args.stream.raw;
     let settings = Settings::new(&args.stream.codec, raw, &args.stream.sandbox)?;
@@ -33,7 +38,7 @@ pub fn run(args: &DecodeArgs) -> Result<Report> {
     }
 
     let mut output = Output::create(&args.target.output, args.target.force, &[&args.stream.input])?;
-    let format = args.format.unwrap_or_else(|| default_format(args, &output));
+    let format = args.format.map_or_else(|| default_format(args, &output), Ok)?;
     let endian = match (format, settings.codec()) {
         // There `--endian` is the stream's byte order.
         (Format::Npy, Some(Codec::Bytes)) => Endian::Little,
@@ -64,9 +69,14 @@ pub fn run(args: &DecodeArgs) -> Result<Report> {
     })
 }
 
-fn default_format(args: &DecodeArgs, output: &Output) -> Format {
-    let extension = args.target.output.extension();
-    let is_npy = extension.is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-        || output.is_stdout() && args.stream.raw.dtype.is_none();
-    if is_npy { Format::Npy } else { Format::Raw }
+fn default_format(args: &DecodeArgs, output: &Output) -> Result<Format> {
+    let extension = args.target.output.extension().unwrap_or_default();
+    match &*extension.to_string_lossy().to_lowercase() {
+        "npy" => Ok(Format::Npy),
+        other if OTHER_EXTENSIONS.contains(&other) => Err(usage!(
+            "`decode` does not write .{other} files; end the name in .npy, or pass --format raw"
+        )),
+        _ if output.is_stdout() && args.stream.raw.dtype.is_none() => Ok(Format::Npy),
+        _ => Ok(Format::Raw),
+    }
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use clap::Parser;
 use serde_json::json;
 
@@ -28,7 +28,9 @@ pub fn run(args: &DemoArgs) -> Result<Report> {
             (folder.as_path(), " --plot compare.png")
         }
         None => {
-            scratch = tempfile::tempdir().context("cannot make a temporary folder; name one")?;
+            scratch = tempfile::tempdir().map_err(|error| {
+                anyhow!("cannot make a temporary folder: {error}; name a folder")
+            })?;
             (scratch.path(), "")
         }
     };

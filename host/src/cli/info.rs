@@ -21,14 +21,15 @@ pub fn run(args: &InfoArgs) -> Result<Report> {
     let dtype = decoded_dtype(&name, array_type, &args.raw)?;
     let sizes = Sizes { array_type, bytes: stream.input.size() };
     let details: Map<String, Value> = serde_json::from_str(info.details()).unwrap_or_default();
-    let labels: Vec<_> = details.keys().map(|key| key.replace('_', " ")).collect();
+    let known = details.iter().filter(|(_, value)| !value.is_null());
+    let known: Vec<_> = known.map(|(key, value)| (key.replace('_', " "), value)).collect();
     let facts = [
         ("dtype", dtype.to_string()),
         ("shape", format!("{:?}", array_type.shape())),
         ("config", info.config().as_json().to_owned()),
         ("size", sizes.text()),
     ];
-    let further = labels.iter().map(String::as_str).zip(details.values().map(Value::to_string));
+    let further = known.iter().map(|(label, value)| (label.as_str(), value.to_string()));
     let verdict = [("integrity", "decoded in full without error".to_owned())];
     let text = report::facts(facts.into_iter().chain(further).chain(verdict));
     let json = json!({ "config": config::to_value(info.config()), "details": details });

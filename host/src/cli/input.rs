@@ -1,14 +1,14 @@
 //! A file or a pipe being read.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, ErrorKind, IsTerminal, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use same_file::Handle;
 
 use super::failure::usage;
-use super::output::{scratch_file, write_error};
+use super::scratch::Scratch;
 use crate::Source;
 
 /// Enough of a file to tell what it is.
@@ -101,13 +101,9 @@ impl Input {
         if self.extent.is_some() {
             return Ok(self);
         }
-        let mut file = scratch_file()?;
-        let mut buffer = vec![0; 1 << 16];
-        while let count @ 1.. = self.read(&mut buffer)? {
-            file.write_all(&buffer[..count]).map_err(|it| write_error("a temporary file", it))?;
-        }
-        file.rewind()?;
-        Self::from_file(self.name, file)
+        let mut scratch = Scratch::new()?;
+        io::copy(&mut BufReader::with_capacity(1 << 16, &mut self), &mut scratch)?;
+        scratch.into_input(self.name)
     }
 }
 

@@ -19,6 +19,7 @@ mod progress;
 mod region;
 mod report;
 mod sample;
+mod scratch;
 mod spelling;
 mod stream_file;
 mod tune;

@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use same_file::Handle;
 
 use super::draft::Draft;
@@ -107,14 +107,6 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| write_error(&self.name, error))
     }
-}
-
-/// A file without a name, for data that must be read more than once.
-pub fn scratch_file() -> Result<File> {
-    tempfile::tempfile().with_context(|| {
-        let folder = std::env::temp_dir();
-        format!("cannot make a temporary file in {}; set TMPDIR to a folder", folder.display())
-    })
 }
 
 /// Adds the name of what was being written, and the cure.

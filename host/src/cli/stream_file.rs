@@ -67,13 +67,10 @@ impl StreamFile {
         let name = self.input.name().to_owned();
         let other_format = array_file::refuse_other_formats(&self.input);
         sandbox.decoder(self.input.source(), &self.hints).or_else(|error| {
-            if error.kind() != ErrorKind::CorruptStream || !self.is_linquant {
-                return Err(explain(&name, error));
+            if error.kind() == ErrorKind::CorruptStream && self.is_linquant {
+                other_format?;
             }
-            other_format?;
-            bail!(
-                "{name}: {error} (a stream of another codec needs the options it was encoded with)"
-            )
+            Err(explain(&name, error))
         })
     }
 }

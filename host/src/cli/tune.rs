@@ -1,6 +1,6 @@
 //! `linquant tune`.
 
-use std::io::{self, Seek};
+use std::io;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -13,9 +13,9 @@ use super::compare::statistics::Statistics;
 use super::failure::usage;
 use super::fill;
 use super::input::Input;
-use super::output::scratch_file;
 use super::progress::Progress;
 use super::report::{self, MODE_ADVICE, Report, Sizes, array_json, merged, number_json, rounded};
+use super::scratch::Scratch;
 use super::stream_file::StreamFile;
 use crate::{Config, Sandbox};
 
@@ -127,13 +127,11 @@ impl Tuner {
             let sandbox = Progress::new(&format!("{task}, {packing}")).follow(self.sandbox.clone());
             self.array.encode(&sandbox, &config(packing), output)
         };
-        let mut scratch = scratch_file()?;
+        let mut scratch = Scratch::new()?;
         let fast_bytes = encode("fast", &mut scratch)?;
         let small_bytes = encode("small", &mut io::sink())?;
-        scratch.rewind()?;
 
-        let mut stream =
-            StreamFile::linquant(Input::from_file("a temporary file".into(), scratch)?);
+        let mut stream = StreamFile::linquant(scratch.into_input("a temporary file".into())?);
         let Self { sandbox, array, fills, .. } = self;
         let array_type = array.array_type.clone();
         let mut statistics = Statistics::new(array.dtype, fills.clone());
@@ -144,7 +142,7 @@ impl Tuner {
             &array_type,
             &mut statistics,
             Progress::new(&format!("{task}, measuring")),
-            |_, _| {},
+            None,
         )?;
         Ok(Trial { bound, fast_bytes, small_bytes, statistics })
     }

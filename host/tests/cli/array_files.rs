@@ -129,6 +129,15 @@ fn a_dtype_that_numpy_lacks_is_not_written_as_npy() {
 }
 
 #[test]
+fn raw_elements_do_not_get_the_name_of_another_format_unasked() {
+    let folder = Folder::with_array();
+    folder.run("linquant encode a.npy t.lq --abs-error 0");
+    folder.fails("linquant decode t.lq out.NC", 2, &[".nc", ".npy", "--format raw"]);
+    folder.run("linquant decode t.lq out.NC --format raw");
+    assert_eq!(folder.read("out.NC"), ramp(600));
+}
+
+#[test]
 fn unreadable_files_get_their_cause_and_cure_by_name_or_by_pipe() {
     let good = npy("<f4", "(6,)", &ramp(6));
     let header = |text: &str| npy_with_header(1, text, &[]);

@@ -39,7 +39,7 @@ fn linear_quantize_writes_its_bare_stream_and_decodes_with_the_same_options() {
         }
     }
     assert_eq!(hex::encode(folder.read("f4.lq")), "0103000000000000803f05302e312e3000000008ff0f");
-    folder.fails("linquant decode f4.lq out.npy", 1, &["f4.lq", "options it was encoded with"]);
+    folder.fails("linquant decode f4.lq out.npy", 1, &["f4.lq", "name that codec"]);
     folder.fails("linquant decode f4.lq out.npy --codec linear-quantize", 2, &["--bits"]);
     folder.fails("linquant decode f4.lq out.npy --codec linear-quantize --bits 14", 1, &["12"]);
 }

@@ -32,6 +32,24 @@ fn errors_match_their_definitions() {
 }
 
 #[test]
+fn errors_add_up_over_a_long_array() {
+    // The errors grow, and a few stretches have missing values that are alike or that differ.
+    let a: Vec<f32> =
+        (0..50_000).map(|at| if at % 9000 == 5 { f32::NAN } else { at as f32 }).collect();
+    let mut b: Vec<f32> = a.iter().map(|value| value * 0.75).collect();
+    (b[20_000], b[45_005]) = (f32::INFINITY, 1.0);
+    let errors = a.iter().zip(&b).map(|(a, b)| f64::from(a - b)).filter(|it| it.is_finite());
+    let rmse = (errors.map(|error| error * error).sum::<f64>() / 49_993.0).sqrt();
+    for options in ["", "--plot p.png", "--fill-value -1"] {
+        let report = compare("float32", &a, &b, options);
+        assert_eq!(report["max_error"], 49_999.0 / 4.0);
+        assert_eq!((&report["missing"], &report["mismatched"]), (&json!(5), &json!(2)));
+        assert_near(&report["rmse"], rmse);
+        assert_near(&report["psnr"], 20.0 * (49_999.0 / rmse).log10());
+    }
+}
+
+#[test]
 fn wide_integers_and_extreme_floats_lose_nothing() {
     assert_eq!(compare("int64", &[i64::MAX], &[i64::MAX - 1], "")["max_error"], 1);
     assert_eq!(compare("int64", &[i64::MIN], &[i64::MAX], "")["max_error"], u64::MAX);
@@ -77,6 +95,7 @@ fn any_two_kinds_of_file_can_be_compared() {
     }
     folder.write("b.npy", npy("<f4", "(30, 20)", &ramp(600)));
     folder.fails("linquant compare a.npy b.npy", 1, &["[20, 30]", "[30, 20]"]);
+    folder.fails("linquant compare a.npy a.raw", 1, &["a.raw", "--dtype and --shape"]);
     folder.fails("linquant compare - -", 2, &["only one"]);
     folder.write("a.bits", [0b1010_0000]);
     folder.write("b.bits", [0b1011_0000]);

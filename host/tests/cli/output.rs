@@ -134,6 +134,10 @@ fn running_out_of_room_leaves_the_earlier_file() {
         folder.fails(&script, 1, &["cannot write out", "write elsewhere"]);
         assert_eq!(folder.read("out"), b"earlier");
     }
+    for command in ["tune a.npy", "compare a.npy -"] {
+        let script = format!("trap '' XFSZ; ulimit -f 200; cat a.npy | linquant {command}");
+        folder.fails(&script, 1, &["a temporary file in", "set TMPDIR"]);
+    }
     if cfg!(target_os = "linux") {
         folder.fails("linquant decode t.lq /dev/full", 1, &["No space left", "free some space"]);
         folder.fails("linquant info t.lq > /dev/full", 1, &["standard output", "No space left"]);

@@ -5,7 +5,8 @@ use std::thread::{self, ScopedJoinHandle};
 
 use anyhow::{Result, bail};
 
-use super::statistics::{Pair, Statistics};
+use super::slice::Slice;
+use super::statistics::Statistics;
 use crate::ArrayType;
 use crate::cli::progress::Progress;
 
@@ -15,13 +16,13 @@ const CHUNK_ELEMENTS: u64 = 1 << 13;
 /// Writes the elements of an array, little-endian and in C order.
 pub type Elements<'a> = &'a mut (dyn FnMut(PipeWriter) -> Result<u64> + Send);
 
-/// Adds two arrays of one type to `statistics`, and shows `watch` each element with its index.
+/// Adds two arrays of one type to `statistics`, and to the `slice` of a plot.
 pub fn measure(
     arrays: [Elements<'_>; 2],
     array_type: &ArrayType,
     statistics: &mut Statistics,
     progress: Progress,
-    mut watch: impl FnMut(u64, &Pair),
+    mut slice: Option<&mut Slice>,
 ) -> Result<()> {
     thread::scope(|scope| {
         let (mut readers, mut writers) = (Vec::new(), Vec::new());
@@ -43,10 +44,18 @@ pub fn measure(
                     bail!("an array ended early: {error}");
                 }
             }
-            statistics.add(&chunks[0], &chunks[1], count as usize, |pair| {
-                watch(index, pair);
-                index += 1;
-            });
+            let [a, b] = &chunks;
+            match slice.as_mut().filter(|slice| slice.may_hold(index..index + count)) {
+                Some(slice) => {
+                    let mut next = index;
+                    statistics.add_each(a, b, count as usize, |pair| {
+                        slice.add(next, pair);
+                        next += 1;
+                    });
+                }
+                None => statistics.add(a, b, count as usize),
+            }
+            index += count;
             progress.set(index, total);
         }
         drop(readers);

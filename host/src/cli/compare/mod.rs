@@ -67,11 +67,7 @@ pub fn run(args: &CompareArgs) -> Result<Report> {
         &array_type,
         &mut statistics,
         Progress::new("comparing"),
-        |index, pair| {
-            if let Some((_, slice)) = &mut plot {
-                slice.add(index, pair);
-            }
-        },
+        plot.as_mut().map(|(_, slice)| slice),
     )?;
 
     let mut report = describe(&a, &b, &statistics);

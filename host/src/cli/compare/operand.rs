@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::Value;
 
 use crate::cli::args::CompareArgs;
@@ -36,6 +36,13 @@ impl Operand {
                 && !array_file::is_encoded(&input, sandbox);
         if is_plain {
             return Ok(Self::Plain(ArrayFile::open(input, &args.raw)?));
+        }
+        if !is_bare && args.raw.dtype.is_none() && !array_file::is_encoded(&input, sandbox) {
+            array_file::refuse_other_formats(&input)?;
+            bail!(
+                "{} has no .npy or linquant header that can be read; describe a raw array with --dtype and --shape, or a bare stream with --codec, or see what `info` says",
+                input.name()
+            );
         }
         let mut stream = StreamFile::new(input, settings, &args.raw)?;
         let info = stream.decoder(sandbox)?.info().clone();

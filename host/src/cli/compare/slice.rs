@@ -1,5 +1,7 @@
 //! The part of two arrays that a plot shows, gathered as they stream by.
 
+use std::ops::Range;
+
 use super::statistics::Pair;
 
 /// The most cells along each side.
@@ -98,6 +100,13 @@ impl Slice {
         let blank = Cell { extents: [Extent::EMPTY; 3], mismatched: false };
         let cells = vec![blank; rows.map_or(1, |rows| rows.cells) * columns.cells];
         Self { rows, columns, label, cells, origin }
+    }
+
+    /// Whether these indices in C order reach between the slice's first element and its last.
+    pub fn may_hold(&self, indices: Range<u64>) -> bool {
+        let reach = |side: Side| (side.length - 1) * side.stride;
+        let last = self.origin + self.rows.map_or(0, reach) + reach(self.columns);
+        indices.start <= last && self.origin < indices.end
     }
 
     /// Takes the element with this index in C order, if it is in the slice.

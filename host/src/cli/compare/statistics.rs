@@ -1,4 +1,4 @@
-//! Measures the differences between two arrays, an element at a time.
+//! Measures the differences between two arrays, a piece at a time.
 
 use half::{bf16, f16};
 use serde_json::{Value, json};
@@ -53,8 +53,61 @@ impl Statistics {
         }
     }
 
-    /// Takes `count` little-endian elements of each array, and shows `watch` each real part.
-    pub fn add(&mut self, a: &[u8], b: &[u8], count: usize, watch: impl FnMut(&Pair)) {
+    /// Takes `count` little-endian elements of each array.
+    pub fn add(&mut self, a: &[u8], b: &[u8], count: usize) {
+        let is_done = match self.dtype {
+            Dtype::Float32 => self.add_ordinary(a, b, |bytes| f32::from_le_bytes(bytes).into()),
+            Dtype::Float64 => self.add_ordinary(a, b, f64::from_le_bytes),
+            _ => false,
+        };
+        if !is_done {
+            self.add_each(a, b, count, |_| {});
+        }
+    }
+
+    /// The quick way with floats. It takes nothing, and returns false, if there are fills, if
+    /// missing values differ, or if the squares of the errors would lose precision.
+    fn add_ordinary<const WIDTH: usize>(
+        &mut self,
+        a: &[u8],
+        b: &[u8],
+        read: impl Fn([u8; WIDTH]) -> f64,
+    ) -> bool {
+        if !self.fills.is_empty() {
+            return false;
+        }
+        let (mut low, mut high) = self.floats;
+        let (mut largest, mut squares, mut missing) = (0.0, 0.0, 0);
+        for (&a, &b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
+            let value = read(a);
+            if !value.is_finite() && a == b {
+                missing += 1;
+                continue;
+            }
+            let error = (read(b) - value).abs();
+            squares += error * error;
+            // Unlike `min` and `max`, these are one instruction each.
+            largest = if error > largest { error } else { largest };
+            low = if value < low { value } else { low };
+            high = if value > high { value } else { high };
+        }
+        let is_exact = (largest, squares) == (0.0, 0.0);
+        if !is_exact && !(1e-200..1e200).contains(&squares) {
+            return false;
+        }
+        self.identical &= a == b;
+        self.floats = (low, high);
+        self.missing += missing;
+        self.compared += (a.len() / WIDTH) as u64 - missing;
+        if !is_exact {
+            self.raise_max_error(largest);
+            self.scaled_squares += squares / self.max_error / self.max_error;
+        }
+        true
+    }
+
+    /// As [`Statistics::add`], and shows `watch` each real part.
+    pub fn add_each(&mut self, a: &[u8], b: &[u8], count: usize, watch: impl FnMut(&Pair)) {
         self.identical &= a == b;
         let both =
             |read: fn(&[u8], usize) -> Bits| (0..count).map(move |at| (read(a, at), read(b, at)));
@@ -119,13 +172,18 @@ impl Statistics {
 
     fn add_error(&mut self, error: f64) {
         self.compared += 1;
+        if error > 0.0 {
+            self.raise_max_error(error);
+            let scaled = if error.is_finite() { error / self.max_error } else { 1.0 };
+            self.scaled_squares += scaled * scaled;
+        }
+    }
+
+    fn raise_max_error(&mut self, error: f64) {
         if error > self.max_error {
             let shrink = self.max_error / error;
-            self.scaled_squares = self.scaled_squares * shrink * shrink + 1.0;
+            self.scaled_squares *= shrink * shrink;
             self.max_error = error;
-        } else if error > 0.0 && error.is_finite() {
-            let scaled = error / self.max_error;
-            self.scaled_squares += scaled * scaled;
         }
     }
 
