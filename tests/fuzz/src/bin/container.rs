@@ -1,0 +1,61 @@
+//! The header, frames and index of a `linquant` stream, with valid checksums.
+
+#![no_main]
+
+use arbitrary::{Result, Unstructured};
+use linquant_codec::tiles::Hints;
+use linquant_fuzz::container::{self, Header};
+use linquant_fuzz::{decoding, edit::Edit};
+
+/// The body of a tile of any size: `plain`, a base of 1, and codes of no bits.
+const CONSTANT_TILE: [u8; 3] = [1, 2, 0];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| run(&mut Unstructured::new(bytes)).unwrap_or_default());
+
+fn lengths(input: &mut Unstructured, count: usize) -> Result<Vec<u64>> {
+    let length = |_| match input.arbitrary::<u8>()? {
+        255 => input.arbitrary(),
+        254 => Ok(1 << input.int_in_range(0..=63)?),
+        small => Ok(u64::from(small % 33)),
+    };
+    (0..count).map(length).collect()
+}
+
+fn run(input: &mut Unstructured) -> Result<()> {
+    let axes = *input.choose(&[2, 1, 3, 0, 4, 32, 33])?;
+    let tile_axes = *input.choose(&[axes, 0, 1])?;
+    let header = Header {
+        dtype: input.int_in_range(0..=16)?,
+        shape: lengths(input, axes)?,
+        tile_shape: lengths(input, tile_axes)?,
+        mode: input.arbitrary()?,
+        packing: input.int_in_range(0..=3)?,
+        fills: input.arbitrary()?,
+    };
+    let mut stream = [container::START, &postcard::to_allocvec(&header).unwrap()].concat();
+    if header.tile_shape.is_empty() {
+        stream.extend(if header.shape.contains(&0) { &[][..] } else { &CONSTANT_TILE });
+    } else {
+        stream.extend([0; 4]);
+        let mut index = Vec::new();
+        for _ in 0..container::tile_count(&header).unwrap_or(1).min(40) {
+            let length = (CONSTANT_TILE.len() as u32).to_le_bytes();
+            stream.extend([&length[..], &CONSTANT_TILE, &[0; 4]].concat());
+            index.extend((stream.len() as u32).to_le_bytes());
+        }
+        stream.extend(index);
+    }
+    stream.extend([0; 4]);
+
+    let (corners, edits, later): (_, Vec<Edit>, Option<Edit>) = input.arbitrary()?;
+    edits.iter().for_each(|edit| edit.apply(&mut stream));
+    container::seal(&mut stream);
+    let is_valid = decoding::check(&stream, &Hints::default(), corners).is_some();
+
+    let mut damaged = stream.clone();
+    later.iter().for_each(|edit| edit.apply(&mut damaged));
+    if is_valid && damaged != stream {
+        assert!(decoding::check(&damaged, &Hints::default(), corners).is_none());
+    }
+    Ok(())
+}

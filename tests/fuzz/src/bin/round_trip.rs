@@ -1,0 +1,79 @@
+//! The promises of the `linquant` codec, for any array and config.
+
+#![no_main]
+
+use arbitrary::{Result, Unstructured};
+use half::{bf16, f16};
+use linquant_codec::dtype::{Dtype, Number};
+use linquant_codec::{arrays, tiles::Hints};
+use linquant_fuzz::decoding;
+use linquant_fuzz::sample::{PACKINGS, Sample};
+use serde_json::Value;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| run(&mut Unstructured::new(bytes)).unwrap_or_default());
+
+fn run(input: &mut Unstructured) -> Result<()> {
+    let sample: Sample = input.arbitrary()?;
+    let mut config = sample.config(input)?;
+    let corners = input.arbitrary()?;
+    let round_trip = |config: &Value, data: &[u8]| {
+        let config = config.to_string();
+        let stream = arrays::encode(&config, &sample.array_type, data).unwrap();
+        let most = arrays::max_encoded_size(&config, &sample.array_type).unwrap();
+        assert!(stream.len() as u64 <= most);
+        (decoding::check(&stream, &Hints::default(), corners).unwrap().data, stream)
+    };
+    let (decoded, stream) = round_trip(&config, &sample.data);
+    config["packing"] = (*input.choose(&PACKINGS)?).into();
+    assert!(round_trip(&config, &sample.data).0 == decoded, "packing changed values: {config}");
+    if config["abs_error"].is_number() {
+        assert!(round_trip(&config, &decoded).0 == decoded, "values drifted: {config}");
+    }
+
+    let details = arrays::inspect(&stream, Hints::default()).unwrap().details;
+    let bound = serde_json::from_str::<Value>(&details).unwrap()["error_bound"].as_f64();
+    let dtype = sample.dtype;
+    let has_every_bit =
+        config["bits"].as_u64().is_some_and(|it| it >= dtype.component_bits().into());
+    if dtype.number() == Number::Truth || has_every_bit || bound == Some(0.0) {
+        assert!(decoded == sample.data, "not lossless: {config}");
+        return Ok(());
+    }
+    let is_fill = |it| config["fill_value"].as_array().unwrap().contains(&sample.spell(it));
+    let (size, width) = (dtype.bits() as usize / 8, dtype.swap_unit() as usize);
+    for (before, after) in sample.data.chunks(size).zip(decoded.chunks(size)) {
+        if before == after {
+            continue;
+        }
+        assert!(!is_fill(before), "the fill {before:02x?} changed: {config}");
+        assert!(!is_fill(after) || after.iter().all(|&byte| byte == 0), "{after:02x?}: {config}");
+        for (a, b) in before.chunks(width).zip(after.chunks(width)) {
+            assert!(a == b || is_within(dtype, a, b, bound), "{a:02x?} to {b:02x?}: {config}");
+        }
+    }
+    Ok(())
+}
+
+/// Whether both numbers are finite and, in exact arithmetic, within any bound of each other.
+fn is_within(dtype: Dtype, a: &[u8], b: &[u8], bound: Option<f64>) -> bool {
+    let bits = |bytes: &[u8]| bytes.iter().rev().fold(0u64, |bits, &it| bits << 8 | u64::from(it));
+    let Number::Float { fraction_bits } = dtype.number() else {
+        let spare = if dtype.number() == Number::Signed { 128 - dtype.bits() } else { 0 };
+        let [a, b] = [a, b].map(|bytes| i128::from(bits(bytes)) << spare >> spare);
+        return bound.is_none_or(|bound| a.abs_diff(b) <= bound as u128);
+    };
+    let [a, b] = [a, b].map(bits).map(|bits| match fraction_bits {
+        7 => bf16::from_bits(bits as u16).to_f64(),
+        10 => f16::from_bits(bits as u16).to_f64(),
+        23 => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits),
+    });
+    // With the larger magnitude first, `lost` is exactly what the subtraction rounded away.
+    let (large, small) = if a.abs() > b.abs() { (a, b) } else { (b, a) };
+    let difference = large - small;
+    let lost = (large - difference) - small;
+    let fits = |bound: f64| {
+        difference.abs() < bound || difference.abs() == bound && lost * difference.signum() <= 0.0
+    };
+    a.is_finite() && b.is_finite() && bound.is_none_or(fits)
+}

@@ -1,0 +1,104 @@
+//! Arrays and configs made from the fuzzer's bytes.
+
+use arbitrary::{Arbitrary, Result, Unstructured};
+use half::{bf16, f16};
+use linquant_codec::array::{ArrayType, Element};
+use linquant_codec::dtype::{Dtype, Number};
+use serde_json::{Value, json};
+
+#[derive(Debug)]
+pub struct Sample {
+    pub dtype: Dtype,
+    pub array_type: ArrayType,
+    pub data: Vec<u8>,
+}
+
+impl Sample {
+    /// A slope with noise, where a few numbers of any bits are strewn over runs of elements.
+    pub fn new(input: &mut Unstructured, dtype: Dtype) -> Result<Self> {
+        // Arrays of several tiles are slow, so they are rare.
+        let mut room = if input.arbitrary::<u16>()? == 0x7105 { 200_000 } else { 1500 };
+        let mut shape = Vec::new();
+        for _ in 0..input.int_in_range(0..=4)? {
+            shape.push(input.int_in_range(0..=room)?);
+            room /= shape[shape.len() - 1].max(1);
+        }
+        let array_type = ArrayType::new(Element::Typed(dtype), shape).unwrap();
+        let width = dtype.swap_unit() as usize;
+        let count = array_type.byte_len() as usize / width;
+
+        let (start, slope, noise): (f64, f32, u8) = input.arbitrary()?;
+        let mut numbers: Vec<u64> = (0..count)
+            .map(|at| {
+                let offset = at + (at * at % 8191) % (usize::from(noise) + 1);
+                bits_of(dtype, start + f64::from(slope) * offset as f64)
+            })
+            .collect();
+        for _ in 0..input.int_in_range(0..=12)? {
+            let (from, length, step, bits): (u16, u8, u8, u64) = input.arbitrary()?;
+            let places = numbers.iter_mut().skip(usize::from(from) % count.max(1));
+            places.step_by(usize::from(step) + 1).take(length.into()).for_each(|it| *it = bits);
+        }
+        let kept = if dtype == Dtype::Bool { 1 } else { u64::MAX };
+        let mut data: Vec<u8> = numbers
+            .iter()
+            .flat_map(|it| (it & kept).to_le_bytes().into_iter().take(width))
+            .collect();
+        if let Some(last) = data.last_mut().filter(|_| dtype == Dtype::Bitmask) {
+            *last &= 0xff << (array_type.count().wrapping_neg() % 8);
+        }
+        Ok(Self { dtype, array_type, data })
+    }
+
+    /// A `linquant` config, whose fills are elements of the array.
+    pub fn config(&self, input: &mut Unstructured) -> Result<Value> {
+        let bound = |number: f64| if number.is_finite() { number.abs() } else { 0.0 };
+        let mut config = match input.int_in_range(0..=3)? {
+            0 => json!({ "abs_error": bound(input.arbitrary()?) }),
+            1 => json!({ "abs_error": f64::from(input.arbitrary::<u16>()?) / 64.0 }),
+            2 => json!({ "rel_error": bound(input.arbitrary::<f32>()?.into()) }),
+            _ => json!({ "bits": input.int_in_range(1..=64)? }),
+        };
+        config["packing"] = json!(input.choose(&PACKINGS)?);
+        let mut fills = Vec::new();
+        if self.dtype.bits() > 1 && !self.data.is_empty() {
+            let elements: Vec<_> = self.data.chunks(self.dtype.bits() as usize / 8).collect();
+            for _ in 0..input.int_in_range(0..=4)? {
+                fills.push(self.spell(input.choose(&elements)?));
+            }
+        }
+        config["fill_value"] = fills.into();
+        Ok(config)
+    }
+
+    /// An element as a `fill_value`.
+    pub fn spell(&self, element: &[u8]) -> Value {
+        let part = |part: &[u8]| {
+            let digits: String = part.iter().rev().map(|byte| format!("{byte:02x}")).collect();
+            Value::from(format!("0x{digits}"))
+        };
+        match self.dtype.components() {
+            1 => part(element),
+            _ => element.chunks(element.len() / 2).map(part).collect(),
+        }
+    }
+}
+
+pub const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
+
+impl Arbitrary<'_> for Sample {
+    fn arbitrary(input: &mut Unstructured) -> Result<Self> {
+        let dtype = *input.choose(Dtype::ALL)?;
+        Self::new(input, dtype)
+    }
+}
+
+fn bits_of(dtype: Dtype, value: f64) -> u64 {
+    match dtype.number() {
+        Number::Float { fraction_bits: 7 } => bf16::from_f64(value).to_bits().into(),
+        Number::Float { fraction_bits: 10 } => f16::from_f64(value).to_bits().into(),
+        Number::Float { fraction_bits: 23 } => (value as f32).to_bits().into(),
+        Number::Float { .. } => value.to_bits(),
+        _ => value as i128 as u64,
+    }
+}
