@@ -24,6 +24,19 @@ pub(crate) fn make_room(buffer: &mut Vec<u8>, len: usize) -> Result<()> {
     Ok(())
 }
 
+/// Has a page at or just before this address backed by memory now, if it is writable.
+#[cfg(target_os = "linux")]
+pub(crate) fn fault_in(address: *mut u8) {
+    const LARGEST_PAGE: usize = 64 << 10;
+    let page = address.map_addr(|address| address & !(LARGEST_PAGE - 1));
+    // SAFETY: this advice changes no contents, whatever the address.
+    let _refused =
+        unsafe { rustix::mm::madvise(page.cast(), 1, rustix::mm::Advice::LinuxPopulateWrite) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn fault_in(_: *mut u8) {}
+
 /// Faulting a large result in 4 KiB at a time takes longer than computing it.
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {

@@ -88,6 +88,9 @@ impl Pass<'_> {
                             if !matches!(job.input, Input::Bytes(Cow::Owned(_))) {
                                 lookahead = least_lookahead + BORROWED_LOOKAHEAD;
                             }
+                            if let Some(destination) = self.destination {
+                                destination.prepare_to_write(&job.place);
+                            }
                             posted = board.post(job);
                         }
                         end => ending = Some(end.map(drop)),

@@ -4,6 +4,7 @@ use std::{ops::Range, slice};
 
 use super::copy::{Axis, copy, copy_run, swap_bytes};
 use super::place::Place;
+use crate::allocation::fault_in;
 use crate::array::ArrayType;
 use crate::dtype::Endian;
 
@@ -45,6 +46,14 @@ impl Strided {
         let element = self.array_type.element();
         let run = place.as_run(self.array_type.shape()).filter(|_| self.strides.is_none())?;
         Some(element.byte_len(run.start) as usize..element.byte_len(run.end) as usize)
+    }
+
+    /// Takes the page fault for the end of a place ahead of time. Threads that meet in a fresh huge
+    /// page would each zero one, and all but the first in vain.
+    pub fn prepare_to_write(&self, place: &Place) {
+        if let Some(bytes) = self.consecutive_bytes(place) {
+            fault_in(self.first.wrapping_add(bytes.end - 1));
+        }
     }
 
     fn swap_unit(&self) -> usize {

@@ -124,14 +124,13 @@ fn memory_falls_back_after_a_large_array_and_stays_flat() {
         let stream = sandbox.encode(&config, &field(&[8192, 8192])).unwrap();
         assert_eq!(sandbox.decode::<f32>(&stream).unwrap().len(), 64 << 20);
         drop(stream);
-        let mut readings = (0..10).map(|_| {
+        let [first, .., last] = [(); 10].map(|()| {
             for cut in 0..50 {
                 sandbox.decode::<f32>(&small).unwrap();
                 sandbox.decode::<f32>(&small[..small.len() * cut / 50]).unwrap_err();
             }
             status("VmRSS")
         });
-        let (first, last) = (readings.next().unwrap(), readings.last().unwrap());
         assert!(first < at_start + (16 << 10), "from {at_start} KiB to {first}");
         assert!(last < first + 256, "from {first} KiB to {last}");
     });
