@@ -202,13 +202,21 @@ impl Mapping for IntegerGrid {
 
     #[cfg(target_feature = "simd128")]
     fn encoding_kernel(&self, _: u64, extent: Extent) -> Option<Encoding> {
-        let exact = super::simd::largest_magnitude(self.scalar, extent) < 1 << 48;
-        exact.then(|| Encoding::Affine { origin: 0.0, scale: 1.0 / self.step as f64 })
+        let scale = 1.0 / self.step as f64;
+        Some(match super::simd::largest_magnitude(self.scalar, extent) < 1 << 48 {
+            true => Encoding::Affine { origin: 0.0, scale },
+            false => Encoding::Long { origin: 0, signed: self.has_signed_codes(), scale },
+        })
     }
 
     #[cfg(target_feature = "simd128")]
     fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
-        let unclamped = |negative| (self.limit(negative).min(1 << 50) / self.step) as i64;
+        let unclamped = |negative| (self.limit(negative) / self.step) as i64;
+        if self.scalar.bytes == 8 {
+            let narrow = |negative| unclamped(negative).min((1 << 31) - 2) as i32;
+            let codes = -narrow(true)..narrow(false) + 1;
+            return Some(Decoding::Long { origin: 0, step: (self.step, 0.0), codes });
+        }
         let codes = -unclamped(true)..unclamped(false) + 1;
         Some(Decoding::Affine { origin: 0.0, step: self.step as f64, codes })
     }

@@ -169,15 +169,24 @@ impl Mapping for IntegerLevels {
     fn encoding_kernel(&self, _: u64, _: Extent) -> Option<Encoding> {
         let (top, range) = (self.top_code.max(1) as f64, self.range.max(1) as f64);
         // A nudge too small to move anything else sends ties up.
-        self.origin().map(|min| Encoding::Affine { origin: min - 0.25 / top, scale: top / range })
+        Some(match self.origin() {
+            Some(min) => Encoding::Affine { origin: min - 0.25 / top, scale: top / range },
+            None => Encoding::Long { origin: self.extent.min, signed: false, scale: top / range },
+        })
     }
 
     #[cfg(target_feature = "simd128")]
     fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
-        let (step, codes) = (
-            self.range as f64 / self.top_code.max(1) as f64,
-            0..self.top_code.min(WELL_SPACED) as i64 + 1,
-        );
-        self.origin().map(|origin| Decoding::Affine { origin, step, codes })
+        let top = self.top_code.max(1);
+        if let Some(origin) = self.origin() {
+            let (step, codes) = (self.range as f64 / top as f64, 0..self.top_code as i64 + 1);
+            return Some(Decoding::Affine { origin, step, codes });
+        }
+        // Below this, rounding errors are smaller than any level's distance from a tie.
+        (top < 1 << 25).then(|| Decoding::Long {
+            origin: self.extent.min,
+            step: (self.range / top, (self.range % top) as f64 / top as f64),
+            codes: 0..self.top_code as i32 + 1,
+        })
     }
 }

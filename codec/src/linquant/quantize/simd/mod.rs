@@ -5,6 +5,7 @@ mod binades;
 mod blocks;
 mod inner;
 mod levels;
+mod long;
 mod quad;
 mod stored;
 
@@ -40,6 +41,8 @@ pub struct Binades {
 pub enum Encoding {
     Binades(Binades),
     Inner(Inner),
+    /// As `Affine`, for 64-bit integers whose difference from `origin` is `signed` or not.
+    Long { origin: u64, signed: bool, scale: f64 },
     /// As `Affine`, in `f32` and to at most 16 bits.
     SingleLevels {
         origin: f64,
@@ -55,6 +58,8 @@ pub enum Encoding {
 pub enum Decoding {
     Binades(Binades),
     Inner(Inner),
+    /// As `Affine`, for 64-bit integers. The step has a whole part and a fraction.
+    Long { origin: u64, step: (u64, f64), codes: Range<i32> },
     /// In `f64` for that dtype, and in `f32` for the others.
     Levels {
         min: f64,
@@ -119,6 +124,9 @@ impl Encoding {
             (Self::SingleLevels { origin, scale }, 32, _) => {
                 for_single!(scalar, encode_levels(origin, scale, data, codes))
             }
+            (Self::Long { origin, signed, scale }, 32, 8) => {
+                long::encode(origin, signed, scale, data, bytemuck::cast_slice_mut(codes))
+            }
             (Self::Binades(grid), 32, _) => {
                 for_single!(
                     scalar,
@@ -146,6 +154,9 @@ impl Decoding {
             (Self::Levels { min, max, step, top_code }, 32) => {
                 let codes = bytemuck::cast_slice(codes);
                 for_float!(scalar, decode_levels([min, max, step], top_code, codes, data))
+            }
+            (Self::Long { origin, step, codes: valid }, 32) if scalar.bytes == 8 => {
+                long::decode(origin, step, valid, bytemuck::cast_slice(codes), data)
             }
             (Self::Binades(grid), 32) => {
                 for_single!(
