@@ -65,11 +65,11 @@ pub(crate) fn demote([low, high]: [v128; 2]) -> v128 {
     v128_or(f32x4_demote_f64x2_zero(low), u64x2_shuffle::<1, 0>(high, high))
 }
 
-/// The low 16 bits of each 32-bit lane. LLVM makes an unsigned narrowing take five instructions.
+/// Eight 32-bit lanes below 2^16 as words. LLVM makes an unsigned narrowing take five instructions.
 #[inline(always)]
 pub(crate) fn low_words(first: v128, second: v128) -> v128 {
-    let gather = u8x16(0, 1, 4, 5, 8, 9, 12, 13, 0, 1, 4, 5, 8, 9, 12, 13);
-    u64x2_shuffle::<0, 2>(u8x16_swizzle(first, gather), u8x16_swizzle(second, gather))
+    let centred = |lanes| i32x4_sub(lanes, i32x4_splat(1 << 15));
+    v128_xor(i16x8_narrow_i32x4(centred(first), centred(second)), u16x8_splat(1 << 15))
 }
 
 /// `array::map` over four items, written out four times whatever the compiler would inline.
@@ -85,3 +85,35 @@ macro_rules! each {
 }
 
 pub(crate) use each;
+
+/// A vector of zeros that LLVM cannot see through. Without it, two narrowings in a row become
+/// clamps and shuffles, and some comparisons become shifts of bytes, which x86 lacks.
+#[derive(Clone, Copy)]
+pub(crate) struct Narrower(v128);
+
+impl Narrower {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(core::hint::black_box(u64x2(0, 0)))
+    }
+
+    /// Eight 32-bit lanes as signed words, saturated.
+    #[inline(always)]
+    pub fn words(self, first: v128, second: v128) -> v128 {
+        v128_xor(i16x8_narrow_i32x4(first, second), self.0)
+    }
+
+    /// Sixteen of them as signed bytes.
+    #[inline(always)]
+    pub fn bytes(self, [a, b, c, d]: [v128; 4]) -> v128 {
+        i8x16_narrow_i16x8(self.words(a, b), self.words(c, d))
+    }
+
+    /// Their zigzags as bytes, which are at least 254 where they do not fit.
+    #[inline(always)]
+    pub fn zigzags(self, lanes: [v128; 4]) -> v128 {
+        let bytes = self.bytes(lanes);
+        let sizes = i8x16_abs(bytes);
+        i8x16_add(u8x16_add_sat(sizes, sizes), i8x16_gt(self.0, bytes))
+    }
+}

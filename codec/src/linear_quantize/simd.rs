@@ -12,7 +12,7 @@ use bytemuck::cast;
 use super::range::{Float, Range};
 use super::scale::Scale;
 use crate::dtype::Dtype;
-use crate::vectors::{demote, groups, low_words, map_vectors, promote};
+use crate::vectors::{Narrower, demote, groups, low_words, map_vectors, promote};
 
 /// Added to a smaller whole number, these put it in the low bits of the significand.
 const TWO_23: f32 = (1 << 23) as f32;
@@ -100,14 +100,14 @@ fn encode_f32(range: Range<f32>, scale: Scale, data: &[u8], codes: &mut Vec<u8>)
         t
     };
     // Up to 16 bits, no float32 `t` gets another code for rounding twice.
-    let factor = f32x4_splat(scale.max_code() as f32);
+    let (factor, narrower) = (f32x4_splat(scale.max_code() as f32), Narrower::new());
     let mut short = |values| {
         let code = f32x4_floor(f32x4_add(f32x4_mul(normalise(values), factor), f32x4_splat(0.5)));
         v128_and(f32x4_add(code, f32x4_splat(TWO_23)), u32x4_splat(0xffff))
     };
     match scale.word_bytes() {
         1 => map_vectors::<4, 1, 2>(data, codes, |[a, b, c, d]| {
-            [to_bytes([short(a), short(b), short(c), short(d)])]
+            [to_bytes(narrower, [short(a), short(b), short(c), short(d)])]
         }),
         2 => map_vectors::<2, 1, 4>(data, codes, |[a, b]| [low_words(short(a), short(b))]),
         4 => {
@@ -141,11 +141,11 @@ fn encode_f64(range: Range<f64>, scale: Scale, data: &[u8], codes: &mut Vec<u8>)
         let scale = Long::new(scale);
         map_vectors::<1, 1, 2>(data, codes, |[values]| [scale.codes(normalise(values))]);
     } else {
-        let medium = Medium::new(scale);
+        let (medium, narrower) = (Medium::new(scale), Narrower::new());
         let mut four = |a, b| medium.codes([normalise(a), normalise(b)]);
         match scale.word_bytes() {
             1 => map_vectors::<8, 1, 1>(data, codes, |[a, b, c, d, e, f, g, h]| {
-                [to_bytes([four(a, b), four(c, d), four(e, f), four(g, h)])]
+                [to_bytes(narrower, [four(a, b), four(c, d), four(e, f), four(g, h)])]
             }),
             2 => map_vectors::<4, 1, 2>(data, codes, |[a, b, c, d]| {
                 [low_words(four(a, b), four(c, d))]
@@ -339,8 +339,8 @@ impl Long {
 }
 
 #[inline(always)]
-fn to_bytes([a, b, c, d]: [v128; 4]) -> v128 {
-    u8x16_narrow_i16x8(i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d))
+fn to_bytes(narrower: Narrower, [a, b, c, d]: [v128; 4]) -> v128 {
+    u8x16_narrow_i16x8(narrower.words(a, b), narrower.words(c, d))
 }
 
 #[inline(always)]

@@ -34,13 +34,13 @@ impl Cursor {
     }
 
     /// What is left, followed by [`SLACK`] zeros.
-    #[inline]
+    #[inline(always)]
     pub fn padded(&self) -> &[u8] {
         &self.bytes[self.at..]
     }
 
     /// The next `count` bytes, followed by at least [`SLACK`] more.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, count: usize) -> Result<&[u8]> {
         if count > self.end - self.at {
             return Err(malformed("it ends too early"));

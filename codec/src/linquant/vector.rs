@@ -4,6 +4,7 @@ use core::arch::wasm32::*;
 
 use bytemuck::Pod;
 
+use super::word::Word;
 pub(super) use crate::vectors::each;
 
 /// The first `N` vectors of `items`.
@@ -17,6 +18,12 @@ pub fn load<const N: usize>(items: &[impl Pod]) -> [v128; N] {
         *slot = vector(index);
     }
     vectors
+}
+
+/// The first four 16-bit words of `bytes`, in 32-bit lanes.
+#[inline(always)]
+pub fn load_words(bytes: &[u8]) -> v128 {
+    u32x4_extend_low_u16x8(u64x2_splat(u64::read(bytes)))
 }
 
 /// Overwrites the first `N` vectors of `items`.

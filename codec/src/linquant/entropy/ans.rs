@@ -5,19 +5,25 @@ use alloc::{vec, vec::Vec};
 use super::model::Model;
 use crate::error::Result;
 use crate::linquant::bit_io::bits_at;
+use crate::linquant::buffer::blank;
 use crate::linquant::cursor::{Cursor, SLACK, malformed};
 use crate::linquant::word::Word;
 
 const STATES: usize = 4;
+const MAX_STATES: usize = 1 << 12;
+
+/// The most tokens that are decoded in one call.
+pub const MAX_BATCH: usize = 256;
 
 /// The token of each state of a table: each token's share, scattered over all of them.
-fn spread(frequencies: &[u32], tokens: &mut [u8]) {
-    let (states, mut at) = (tokens.len(), 0);
-    let step = states / 2 + states / 8 + 3;
+#[inline(never)]
+fn spread(frequencies: &[u32], table_bits: u32, tokens: &mut [u8; MAX_STATES]) {
+    let (states, mut at) = (1 << table_bits, 0);
+    let (step, last) = (states / 2 + states / 8 + 3, (states - 1) % MAX_STATES);
     for (token, &frequency) in frequencies.iter().enumerate() {
         for _ in 0..frequency {
-            tokens[at] = token as u8;
-            at = (at + step) & (states - 1);
+            tokens[at & last] = token as u8;
+            at += step;
         }
     }
 }
@@ -33,10 +39,11 @@ struct Transition {
 }
 
 /// The transition of each symbol, and the next states that they index.
+#[inline(never)]
 fn encoding_tables(model: &Model, alphabet: usize) -> (Vec<Transition>, Vec<u16>) {
     let states = 1 << model.table_bits;
     let mut by_table = vec![Transition::default(); model.table_count() * alphabet];
-    let (mut next_states, mut tokens) = (vec![0; model.table_count() * states], vec![0; states]);
+    let (mut next_states, mut tokens) = (blank(model.table_count() * states), [0; MAX_STATES]);
     let mut start = 0u32;
     for (frequencies, transitions) in model.frequencies().zip(by_table.chunks_mut(alphabet)) {
         let mut free = [0; 256];
@@ -46,8 +53,8 @@ fn encoding_tables(model: &Model, alphabet: usize) -> (Vec<Transition>, Vec<u16>
             transitions[token] = Transition { bits, next: start.minus(frequency) };
             (free[token], start) = (start, start + frequency);
         }
-        spread(&frequencies, &mut tokens);
-        for (state, &token) in (states as u16..).zip(&tokens) {
+        spread(&frequencies, model.table_bits, &mut tokens);
+        for (state, &token) in (states as u16..).zip(&tokens[..states]) {
             next_states[free[usize::from(token)] as usize] = state;
             free[usize::from(token)] += 1;
         }
@@ -60,14 +67,14 @@ fn encoding_tables(model: &Model, alphabet: usize) -> (Vec<Transition>, Vec<u16>
 }
 
 /// Writes bits from the end of a buffer to its start, so that they are read in the opposite order.
-struct BackWriter {
-    buffer: Vec<u8>,
-    start: usize,
+struct BackWriter<'a> {
+    /// What is not yet written.
+    room: &'a mut [u8],
     pending: u64,
     count: u32,
 }
 
-impl BackWriter {
+impl BackWriter<'_> {
     /// At most 56 bits fit between two flushes.
     #[inline(always)]
     fn put(&mut self, value: u32, count: u32) {
@@ -77,45 +84,54 @@ impl BackWriter {
 
     #[inline(always)]
     fn flush(&mut self) {
-        self.pending.wrapping_shl(64 - self.count).write(&mut self.buffer[self.start - 8..]);
-        self.start -= self.count as usize / 8;
-        self.count %= 8;
+        let room = core::mem::take(&mut self.room);
+        let end = room.len();
+        self.pending.wrapping_shl(self.count.wrapping_neg()).write(&mut room[end - 8..]);
+        (self.room, self.count) = (&mut room[..end - self.count as usize / 8 % 8], self.count % 8);
     }
 }
 
 /// A symbol is `alphabet` times 1 more than its context, or 0 if it is skipped, plus its token.
-/// They come in whole sixteens, and `model` has a share for each.
+///
+/// # Safety
+///
+/// The symbols come in whole sixteens, and `model` has a share for each.
 #[inline(never)]
-pub fn encode(model: &Model, symbols: &[u16], alphabet: usize, output: &mut Vec<u8>) {
+pub unsafe fn encode(model: &Model, symbols: &[u16], alphabet: usize, output: &mut Vec<u8>) {
     let (transitions, next_states) = encoding_tables(model, alphabet);
     let (table_bits, first_state) = (model.table_bits, 1 << model.table_bits);
-    let size = (symbols.len() + STATES) * table_bits as usize / 8 + 16;
-    let mut bits = BackWriter { buffer: vec![0; size], start: size, pending: 0, count: 0 };
+    let mut buffer = blank((symbols.len() + STATES) * table_bits as usize / 8 + 16);
+    let mut bits = BackWriter { room: &mut buffer, pending: 0, count: 0 };
     let mut states = [first_state; STATES];
-    for pair in symbols.as_chunks::<STATES>().0.as_chunks::<2>().0.iter().rev() {
-        for symbols in pair.iter().rev() {
-            for (state, &symbol) in states.iter_mut().zip(symbols).rev() {
-                let transition = transitions[usize::from(symbol)];
-                let count = state.plus(transition.bits) >> 16;
-                let kept = *state >> count;
-                bits.put(*state - (kept << count), count);
-                *state = next_states[kept.plus(transition.next) as usize].into();
-            }
-            bits.flush();
+    for symbols in symbols.as_chunks::<STATES>().0.iter().rev() {
+        for index in (0..STATES).rev() {
+            let state = &mut states[index];
+            // SAFETY: there is a transition for each token of each context.
+            let transition = unsafe { transitions.get_unchecked(usize::from(symbols[index])) };
+            let count = state.plus(transition.bits) >> 16;
+            let kept = *state >> count;
+            bits.put(*state - (kept << count), count);
+            // SAFETY: the token has a share, and `kept` is from that to twice that, so the sum
+            // falls among the token's own states.
+            *state =
+                unsafe { *next_states.get_unchecked(kept.plus(transition.next) as usize) }.into();
         }
+        bits.flush();
     }
     states.iter().rev().for_each(|state| bits.put(state - first_state, table_bits));
     bits.put(1, 1);
     bits.flush();
     bits.put(0, (8 - bits.count) % 8);
     bits.flush();
-    output.extend_from_slice(&bits.buffer[bits.start..]);
+    let start = bits.room.len();
+    output.extend_from_slice(&buffer[start..]);
 }
 
 pub struct Decoder {
     /// For each state of each table: the bits to read, the token, and in the upper half the state
-    /// that those bits are added to.
+    /// that those bits are added to. Their number is a power of two, so a mask checks an index.
     entries: Vec<u32>,
+    slots: [u32; MAX_BATCH],
     table_bits: u32,
     states: [u32; STATES],
     /// The bits of the cursor's next byte that have been read.
@@ -125,9 +141,10 @@ pub struct Decoder {
 impl Decoder {
     pub fn new(model: &Model, cursor: &mut Cursor) -> Result<Self> {
         let (table_bits, states) = (model.table_bits, 1 << model.table_bits);
-        let (mut entries, mut tokens) = (vec![0; model.table_count() * states], vec![0; states]);
+        let mut entries = blank((model.table_count() * states).next_power_of_two());
+        let mut tokens = [0; MAX_STATES];
         for (frequencies, entries) in model.frequencies().zip(entries.chunks_mut(states)) {
-            spread(&frequencies, &mut tokens);
+            spread(&frequencies, model.table_bits, &mut tokens);
             let mut ranks = [0; 256];
             ranks[..frequencies.len()].copy_from_slice(&frequencies);
             for (entry, &token) in entries.iter_mut().zip(&tokens) {
@@ -144,29 +161,32 @@ impl Decoder {
         let at =
             |state: usize| bytes[0].trailing_zeros() as usize + 1 + state * table_bits as usize;
         let states = core::array::from_fn(|state| bits_at(bytes, at(state), table_bits) as u32);
-        Ok(Self { entries, table_bits, states, bit: at(STATES) })
+        Ok(Self { entries, slots: [0; MAX_BATCH], table_bits, states, bit: at(STATES) })
     }
 
-    /// Decodes whole sixteens of tokens, 256 at most, each with its table.
+    /// Decodes whole sixteens of tokens, [`MAX_BATCH`] at most, each with its table.
     #[inline(never)]
     pub fn decode(&mut self, cursor: &mut Cursor, tables: &[u8], tokens: &mut [u8]) -> Result<()> {
+        // Each slot holds the start of a token's table, and then the entry that was found there.
+        let slots = &mut self.slots[..tables.len()];
+        slots
+            .iter_mut()
+            .zip(tables)
+            .for_each(|(slot, &table)| *slot = u32::from(table) << self.table_bits);
         let (bytes, entries) = (&cursor.padded()[..SLACK], &self.entries[..]);
-        let (mut states, mut bit, table_bits) = (self.states, self.bit, self.table_bits);
-        for (tables, tokens) in tables.as_chunks::<8>().0.iter().zip(tokens.as_chunks_mut::<8>().0)
-        {
-            for first in [0, STATES] {
-                let mut bits = u64::read(&bytes[bit / 8 % 1024..]) >> (bit % 8);
-                for (index, state) in (first..).zip(&mut states) {
-                    let entry =
-                        entries[((u32::from(tables[index]) << table_bits) + *state) as usize];
-                    let count = entry & 0xff;
-                    tokens[index] = (entry >> 8) as u8;
-                    *state = (entry >> 16) + (bits as u32 & ((1 << count) - 1));
-                    bits >>= count;
-                    bit += count as usize;
-                }
+        let Some(last) = entries.len().checked_sub(1) else { return Ok(()) };
+        let (mut states, mut bit) = (self.states, self.bit);
+        for slots in slots.as_chunks_mut::<STATES>().0 {
+            let (mut bits, mut sum) = (u64::read(&bytes[bit / 8 % 1024..]) >> (bit % 8), 0);
+            for index in 0..STATES {
+                let entry = entries[(slots[index] + states[index]) as usize & last];
+                slots[index] = entry;
+                states[index] = (entry >> 16) + (bits as u32 & !u32::MAX.wrapping_shl(entry));
+                (bits, sum) = (bits.wrapping_shr(entry), entry.plus(sum));
             }
+            bit += sum as usize & 0xff;
         }
+        tokens.iter_mut().zip(&*slots).for_each(|(token, entry)| *token = (entry >> 8) as u8);
         (self.states, self.bit) = (states, bit % 8);
         cursor.advance(bit / 8).map(drop)
     }

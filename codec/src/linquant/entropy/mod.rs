@@ -15,14 +15,12 @@ use super::mask::Mask;
 use super::word::Word;
 use crate::error::Result;
 
-/// The most tokens that are decoded before the next contexts are computed.
-const MAX_BATCH: usize = 256;
-
 /// A place for each token, after the zeros that stand in for the row above the first.
 fn token_buffer(count: usize, row: usize) -> Vec<u8> {
     vec![0; row + REACH + count.next_multiple_of(VECTOR)]
 }
 
+#[inline(never)]
 pub fn encode<L: Word>(residuals: &[L], row: usize, mask: Option<&Mask>, output: &mut Vec<u8>) {
     let (count, first) = (residuals.len(), row + REACH);
     let (mut tokens, mut low_bits) = (token_buffer(count, row), Vec::new());
@@ -37,10 +35,12 @@ pub fn encode<L: Word>(residuals: &[L], row: usize, mask: Option<&Mask>, output:
     let counts = histogram(&symbols, (CONTEXTS + 1) << shift);
     let model = Model::fit(&counts[1 << shift..], 1 << shift);
     model.write(output);
-    ans::encode(&model, &symbols, 1 << shift, output);
+    // SAFETY: the model was fitted to these symbols, which are padded to whole vectors.
+    unsafe { ans::encode(&model, &symbols, 1 << shift, output) };
     output.extend(low_bits);
 }
 
+#[inline(never)]
 fn histogram(symbols: &[u16], kinds: usize) -> Vec<u32> {
     // Four counters for each symbol, so that a run of one symbol does not wait on itself.
     let mut counts = vec![[0; 4]; kinds];
@@ -52,6 +52,7 @@ fn histogram(symbols: &[u16], kinds: usize) -> Vec<u32> {
     counts.iter().map(|[a, b, c, d]| a + b + c + d).collect()
 }
 
+#[inline(never)]
 pub fn decode<L: Word>(
     cursor: &mut Cursor,
     row: usize,
@@ -62,7 +63,7 @@ pub fn decode<L: Word>(
     let model = Model::read(cursor, token::alphabet(L::BITS))?;
     let (mut tokens, mut tables) = (token_buffer(count, row), context::skipped(count, mask));
     let mut decoder = ans::Decoder::new(&model, cursor)?;
-    let batch = ((row - REACH) / VECTOR * VECTOR).min(MAX_BATCH);
+    let batch = ((row - REACH) / VECTOR * VECTOR).min(ans::MAX_BATCH);
     for (index, tables) in tables.chunks_mut(batch).enumerate() {
         let (known, next) = tokens.split_at_mut(first + index * batch);
         context::choose(&known[index * batch..], &model.table_of, tables);

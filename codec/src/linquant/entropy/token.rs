@@ -21,11 +21,12 @@ fn large(tokens: &[u8]) -> Mask {
 }
 
 /// Returns a number of tokens that includes all that occur.
+#[inline(never)]
 pub fn split<L: Word>(residuals: &[L], tokens: &mut [u8], output: &mut Vec<u8>) -> usize {
     let done = 0;
     #[cfg(target_feature = "simd128")]
     let done = done + simd::saturate(residuals, tokens);
-    for (token, residual) in tokens.iter_mut().zip(residuals).skip(done) {
+    for (token, residual) in tokens[done..].iter_mut().zip(&residuals[done..]) {
         *token = residual.zigzag().into().min(255) as u8;
     }
     let (mut bits, mut highest) = (BitWriter::new(output), DIRECT - 1);
@@ -41,11 +42,12 @@ pub fn split<L: Word>(residuals: &[L], tokens: &mut [u8], output: &mut Vec<u8>) 
 }
 
 /// The inverse of [`split`]. Each token is within the [`alphabet`] of `L`.
+#[inline(never)]
 pub fn join<L: Word>(tokens: &[u8], cursor: &mut Cursor, residuals: &mut [L]) -> Result<()> {
     let done = 0;
     #[cfg(target_feature = "simd128")]
     let done = done + simd::widen(tokens, residuals);
-    for (residual, &token) in residuals.iter_mut().zip(tokens).skip(done) {
+    for (residual, &token) in residuals[done..].iter_mut().zip(&tokens[done..]) {
         *residual = L::truncate(token.into()).unzigzag();
     }
     BitReader::with(cursor, |bits| {
@@ -63,18 +65,18 @@ mod simd {
 
     use super::Word;
     use crate::linquant::vector::{load, store};
+    use crate::vectors::Narrower;
 
     /// Returns how many it did. Large values become some byte from 16 up.
     pub fn saturate<L: Word>(residuals: &[L], tokens: &mut [u8]) -> usize {
         if L::BITS != 32 {
             return 0;
         }
+        let narrower = Narrower::new();
         for (block, tokens) in
             residuals.as_chunks::<16>().0.iter().zip(tokens.as_chunks_mut::<16>().0)
         {
-            let [a, b, c, d] = load(block);
-            let bytes = i8x16_narrow_i16x8(i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d));
-            store(tokens, [v128_xor(i8x16_add(bytes, bytes), i8x16_lt(bytes, i8x16_splat(0)))]);
+            store(tokens, [narrower.zigzags(load(block))]);
         }
         residuals.len() / 16 * 16
     }

@@ -46,20 +46,19 @@ pub fn matches<W: Word>(chunk: &[u8], relevant: W, wanted: W) -> u64 {
 #[inline(always)]
 fn sixteen<W: Word>(bytes: &[u8], relevant: v128, wanted: v128) -> u64 {
     let kept = |index: usize| v128_and(load::<1>(&bytes[16 * index..])[0], relevant);
-    let halves = |index| i16x8_eq(kept(index), wanted);
-    let doubles = |index| i64x2_eq(kept(index), wanted);
-    let hits = match W::BYTES {
-        1 => i8x16_eq(kept(0), wanted),
-        2 => i8x16_narrow_i16x8(halves(0), halves(1)),
+    let halves = |index| u64::from(i16x8_bitmask(i16x8_eq(kept(index), wanted)));
+    let doubles = |index| i64x2_bitmask(i64x2_eq(kept(index), wanted));
+    match W::BYTES {
+        1 => i8x16_bitmask(i8x16_eq(kept(0), wanted)).into(),
+        2 => halves(0) | halves(1) << 8,
         _ => {
-            let [a, b, c, d] = each!(QUADS, |index| match W::BYTES {
-                4 => i32x4_eq(kept(index), wanted),
-                _ => i16x8_narrow_i32x4(doubles(2 * index), doubles(2 * index + 1)),
-            });
-            i8x16_narrow_i16x8(i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d))
+            let [a, b, c, d] = each!(QUADS, |index| u64::from(match W::BYTES {
+                4 => i32x4_bitmask(i32x4_eq(kept(index), wanted)),
+                _ => doubles(2 * index) | doubles(2 * index + 1) << 2,
+            }));
+            a | b << 4 | c << 8 | d << 12
         }
-    };
-    i8x16_bitmask(hits).into()
+    }
 }
 
 /// For each four bits of a mask, the swizzles that squeeze and that spread four codes.

@@ -14,27 +14,62 @@ pub(super) const ESCAPE: u32 = 15;
 const MAX_GROUP_BYTES: usize = 4 + 8 * (1 + 8 * BLOCK);
 const _: () = assert!(MAX_GROUP_BYTES + OVERRUN <= SLACK);
 
+/// With a `previous` value, the residuals are the differences of `values` that start from it.
 #[inline(never)]
-pub fn encode<L: Word>(residuals: &[L], output: &mut Vec<u8>) {
-    let (groups, rest) = residuals.as_chunks::<GROUP>();
-    let mut last = [L::ZERO; GROUP];
+pub fn encode<L: Word>(values: &[L], mut previous: Option<L>, output: &mut Vec<u8>) {
+    let (groups, rest) = values.as_chunks::<GROUP>();
+    let mut last = [previous.and(rest.last().copied()).unwrap_or(L::ZERO); GROUP];
     last[..rest.len()].copy_from_slice(rest);
-    let (flags, count) = (output.len(), residuals.len().div_ceil(GROUP));
+    let (flags, count) = (output.len(), values.len().div_ceil(GROUP));
     let mut end = flags + count.div_ceil(8);
     output.resize(end, 0);
     extend_blank(output, count * (4 + 8 + GROUP * L::BYTES) + SLACK);
+    let mut widths = 0;
     for index in 0..count {
-        let length =
-            encode_group(groups.get(index).unwrap_or(&last), &mut output[end..end + SLACK]);
-        output[flags + index / 8] |= u8::from(length > 0) << (index % 8);
-        end += length;
+        let (group, room) = (groups.get(index).unwrap_or(&last), &mut output[end..end + SLACK]);
+        let length = encode_group(group, previous, widths, room);
+        (widths, previous) = (u32::read(room), previous.map(|_| group[GROUP - 1]));
+        if widths != 0 {
+            output[flags + index / 8] |= 1 << (index % 8);
+            end += length;
+        }
     }
     output.truncate(end);
 }
 
-/// Returns the bytes written: none if every residual is zero.
+/// Returns the bytes written. The `earlier_widths` tell which kernel is likely to serve.
 #[inline(always)]
-fn encode_group<L: Word>(group: &[L; GROUP], output: &mut [u8]) -> usize {
+#[cfg_attr(not(target_feature = "simd128"), expect(unused_variables))]
+fn encode_group<L: Word>(
+    group: &[L; GROUP],
+    previous: Option<L>,
+    earlier_widths: u32,
+    output: &mut [u8],
+) -> usize {
+    #[cfg(target_feature = "simd128")]
+    if L::BITS == 32 && earlier_widths & 0x8888_8888 == 0 {
+        let group = bytemuck::cast_slice(group);
+        // Two copies of the kernel, so that neither asks for each block.
+        let length = match previous {
+            Some(previous) => {
+                super::simd::pack_narrow_group(group, Some(previous.into() as u32), output)
+            }
+            None => super::simd::pack_narrow_group(group, None, output),
+        };
+        if let Some(length) = length {
+            return length;
+        }
+    }
+    let Some(previous) = previous else { return encode_residuals(group, output) };
+    let mut residuals = [group[0].minus(previous); GROUP];
+    for at in 1..GROUP {
+        residuals[at] = group[at].minus(group[at - 1]);
+    }
+    encode_residuals(&residuals, output)
+}
+
+#[inline(never)]
+fn encode_residuals<L: Word>(group: &[L; GROUP], output: &mut [u8]) -> usize {
     #[cfg(target_feature = "simd128")]
     if L::BITS == 32 {
         return super::simd::pack_group(bytemuck::cast_slice(group), output);
@@ -52,30 +87,40 @@ fn encode_group<L: Word>(group: &[L; GROUP], output: &mut [u8]) -> usize {
         end += 2 * width as usize;
     }
     widths.write(output);
-    if widths == 0 { 0 } else { end }
+    end
 }
 
-/// Reads `count` residuals, for which `output` has [`room`](super::room). With a `total`, it stores
-/// their running sums from that instead, which saves a pass over them.
-#[inline(never)]
-pub fn decode<L: Word>(
-    cursor: &mut Cursor,
-    count: usize,
-    mut total: Option<L>,
-    output: &mut [L],
-) -> Result<()> {
-    let groups = &mut output.as_chunks_mut::<GROUP>().0[..count.div_ceil(GROUP)];
-    let flags = cursor.take(groups.len().div_ceil(8))?.to_vec();
-    for (index, group) in groups.iter_mut().enumerate() {
-        if flags[index / 8] >> (index % 8) & 1 == 0 {
-            *group = [total.unwrap_or(L::ZERO); GROUP];
-            continue;
-        }
-        let length = decode_group(&cursor.padded()[..SLACK], total, group)?;
-        cursor.advance(length)?;
-        total = total.map(|_| group[GROUP - 1]);
+pub struct Decoder<L> {
+    flags: Vec<u8>,
+    groups_read: usize,
+    total: Option<L>,
+}
+
+impl<L: Word> Decoder<L> {
+    /// For `count` residuals. With a `total`, it yields their running sums from that instead.
+    pub fn new(cursor: &mut Cursor, count: usize, total: Option<L>) -> Result<Self> {
+        Ok(Self { flags: cursor.take(count.div_ceil(8 * GROUP))?.to_vec(), groups_read: 0, total })
     }
-    Ok(())
+
+    #[inline(never)]
+    pub(super) fn read(
+        &mut self,
+        cursor: &mut Cursor,
+        count: usize,
+        output: &mut [L],
+    ) -> Result<()> {
+        for group in &mut output.as_chunks_mut::<GROUP>().0[..count.div_ceil(GROUP)] {
+            if self.flags[self.groups_read / 8] >> (self.groups_read % 8) & 1 == 0 {
+                *group = [self.total.unwrap_or(L::ZERO); GROUP];
+            } else {
+                let length = decode_group(&cursor.padded()[..SLACK], self.total, group)?;
+                cursor.advance(length)?;
+                self.total = self.total.map(|_| group[GROUP - 1]);
+            }
+            self.groups_read += 1;
+        }
+        Ok(())
+    }
 }
 
 /// Returns the bytes read.

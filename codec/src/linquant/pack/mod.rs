@@ -5,10 +5,8 @@ pub mod plain;
 #[cfg(target_feature = "simd128")]
 mod simd;
 
-use alloc::vec::Vec;
-
 use super::bit_io::bits_at;
-use super::cursor::malformed;
+use super::cursor::{Cursor, malformed};
 use super::word::Word;
 use crate::error::Result;
 
@@ -26,9 +24,20 @@ pub fn room(count: usize) -> usize {
     count.next_multiple_of(GROUP)
 }
 
-/// An empty buffer that will not move when it is padded to whole groups.
-pub fn with_room<L>(count: usize) -> Vec<L> {
-    Vec::with_capacity(room(count))
+/// A decoder that can hand over its values a strip at a time.
+pub enum Unpacker<L> {
+    Plain(plain::Decoder<L>),
+    Fast(fast::Decoder<L>),
+}
+
+impl<L: Word> Unpacker<L> {
+    /// `output` has [`room`] for `count`, which is whole groups unless they are the last.
+    pub fn read(&mut self, cursor: &mut Cursor, count: usize, output: &mut [L]) -> Result<()> {
+        match self {
+            Self::Plain(decoder) => decoder.read(cursor, count, output),
+            Self::Fast(decoder) => decoder.read(cursor, count, output),
+        }
+    }
 }
 
 fn checked_width<L: Word>(width: u8) -> Result<u32> {

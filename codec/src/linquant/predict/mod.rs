@@ -64,6 +64,10 @@ impl Predictor {
         Ok(Self { orders, strides: geometry.strides })
     }
 
+    pub fn looks_back(self) -> bool {
+        self.orders != [0; AXES]
+    }
+
     /// The stride of each difference.
     fn steps(self) -> impl DoubleEndedIterator<Item = usize> {
         (0..AXES).flat_map(move |axis| (0..self.orders[axis]).map(move |_| self.strides[axis]))
@@ -80,10 +84,11 @@ impl Predictor {
         steps.for_each(|stride| difference::subtract(codes, stride, L::ZERO));
     }
 
-    /// Leaves one running sum to the caller, if there is one. Returns the total that it starts from.
+    /// Leaves one step of stride 1 to the packing, if there is one. Returns the value that stands
+    /// before the first in that step.
     pub fn take_running_sum<L: Word>(&mut self, base: &mut L) -> Option<L> {
         self.orders[0] = self.orders[0].checked_sub(1)?;
-        Some(if self.orders == [0; AXES] { core::mem::replace(base, L::ZERO) } else { L::ZERO })
+        Some(if self.looks_back() { L::ZERO } else { core::mem::replace(base, L::ZERO) })
     }
 
     /// The inverse of [`Self::subtract`].

@@ -143,21 +143,18 @@ impl Mapping for FloatGrid {
     #[cfg(target_feature = "simd128")]
     fn encoding_kernel(&self, bits: u64, extent: Extent) -> Option<Encoding> {
         let is_outer = |bits: u64| bits & self.scalar.magnitude_mask() >= self.inner_end;
-        match self.binades() {
-            Some(grid) if [extent.min, extent.max].into_iter().any(is_outer) => {
-                Some(Encoding::Binades(grid))
-            }
-            _ => (!is_outer(bits)).then(|| Encoding::Inner(self.inner())),
-        }
+        let whole =
+            if is_outer(extent.min) || is_outer(extent.max) { self.binades() } else { None };
+        whole
+            .map(Encoding::Binades)
+            .or_else(|| (!is_outer(bits)).then(|| Encoding::Inner(self.inner())))
     }
 
     #[cfg(target_feature = "simd128")]
     fn decoding_kernel(&self, code: u64, is_first: bool) -> Option<Decoding> {
         let is_inner = (code as i64).unsigned_abs() < self.first_codes[0];
-        match self.binades() {
-            Some(grid) if !is_first => Some(Decoding::Binades(grid)),
-            _ => is_inner.then(|| Decoding::Inner(self.inner())),
-        }
+        let whole = if is_first && is_inner { None } else { self.binades() };
+        whole.map(Decoding::Binades).or_else(|| is_inner.then(|| Decoding::Inner(self.inner())))
     }
 }
 

@@ -14,7 +14,6 @@ use self::grid::{FloatGrid, IntegerGrid};
 use self::levels::{FloatLevels, IntegerLevels};
 use super::buffer::blank;
 use super::extent::Extent;
-use super::pack;
 use super::scalar::Scalar;
 use super::word::{Word, with_word, words};
 use crate::dtype::Number;
@@ -96,11 +95,12 @@ impl Quantizer {
         Self { scalar, precision, extent, mapping }
     }
 
-    pub fn code(&self, bits: u64) -> u64 {
-        match &self.mapping {
+    /// The codes of the ends of the extent.
+    pub fn code_range(&self) -> [u64; 2] {
+        [self.extent.min, self.extent.max].map(|bits| match &self.mapping {
             Some(mapping) => mapping.encode(bits),
             None => exact::code(self.scalar, bits),
-        }
+        })
     }
 
     fn has_signed_codes(&self) -> bool {
@@ -110,7 +110,7 @@ impl Quantizer {
     /// Whether 32 bits hold every code of the tile.
     pub fn is_narrow(&self) -> bool {
         let fits = |code: u64| widen(self.has_signed_codes(), code as u32) == code;
-        fits(self.code(self.extent.min)) && fits(self.code(self.extent.max))
+        self.code_range().into_iter().all(fits)
     }
 
     /// False if no other number of the tile can decode as this one.
@@ -121,7 +121,7 @@ impl Quantizer {
             Precision::Bits(_) => bits == 0 || self.extent.contains(self.scalar, bits),
             Precision::Within(_) => {
                 let code = |bits| mapping.encode(bits);
-                let (least, greatest) = (code(self.extent.min), code(self.extent.max));
+                let [least, greatest] = self.code_range();
                 mapping.decode(code(bits)) == bits
                     && code(bits).minus(least) <= greatest.minus(least)
             }
@@ -129,15 +129,11 @@ impl Quantizer {
     }
 
     /// `data` holds only finite numbers within the extent.
-    pub fn encode<L: Word>(&self, data: &[u8]) -> Vec<L> {
-        let (bytes, count) = (self.scalar.bytes, data.len() / self.scalar.bytes);
-        let mut codes = blank(pack::room(count));
-        codes.truncate(count);
-        let Some(mapping) = &self.mapping else {
-            exact::encode(self.scalar, data, &mut codes);
-            return codes;
-        };
-        let (mut at, mut staged) = (0, [0; BLOCK]);
+    #[inline(never)]
+    pub fn encode<L: Word>(&self, data: &[u8], codes: &mut [L]) {
+        let (bytes, count) = (self.scalar.bytes, codes.len());
+        let Some(mapping) = &self.mapping else { return exact::encode(self.scalar, data, codes) };
+        let mut at = 0;
         while at < count {
             #[cfg(target_feature = "simd128")]
             if let Some(kernel) =
@@ -145,7 +141,10 @@ impl Quantizer {
             {
                 at += kernel.run(self.scalar, &data[at * bytes..], &mut codes[at..]);
             }
-            let block = &mut staged[..BLOCK.min(count - at)];
+            if at == count {
+                break;
+            }
+            let block = &mut [0; BLOCK][..BLOCK.min(count - at)];
             with_word!(bytes, W => {
                 block.iter_mut().zip(words::<W>(&data[at * bytes..])).for_each(|(to, from)| *to = Into::<u64>::into(from));
             });
@@ -153,23 +152,22 @@ impl Quantizer {
             codes[at..].iter_mut().zip(&*block).for_each(|(to, &from)| *to = L::truncate(from));
             at += block.len();
         }
-        codes
     }
 
-    pub fn decode<L: Word>(&self, codes: &[L]) -> Vec<u8> {
+    #[inline(never)]
+    pub fn decode<L: Word>(&self, codes: &[L], data: &mut [u8]) {
         let (bytes, signed) = (self.scalar.bytes, self.has_signed_codes());
-        let mut data = blank(codes.len() * bytes);
-        let Some(mapping) = &self.mapping else {
-            exact::decode(self.scalar, codes, &mut data);
-            return data;
-        };
-        let (mut at, mut staged) = (0, [0; BLOCK]);
+        let Some(mapping) = &self.mapping else { return exact::decode(self.scalar, codes, data) };
+        let mut at = 0;
         while at < codes.len() {
             #[cfg(target_feature = "simd128")]
             if let Some(kernel) = mapping.decoding_kernel(widen(signed, codes[at]), at == 0) {
                 at += kernel.run(self.scalar, signed, &codes[at..], &mut data[at * bytes..]);
             }
-            let block = &mut staged[..BLOCK.min(codes.len() - at)];
+            if at == codes.len() {
+                break;
+            }
+            let block = &mut [0; BLOCK][..BLOCK.min(codes.len() - at)];
             block.iter_mut().zip(&codes[at..]).for_each(|(to, &from)| *to = widen(signed, from));
             mapping.decode_all(block);
             with_word!(bytes, W => {
@@ -178,7 +176,33 @@ impl Quantizer {
             });
             at += block.len();
         }
-        data
+    }
+
+    /// A short cut for codes of 16 bits from 0. Returns how many it did: whole blocks, or none.
+    #[cfg(target_feature = "simd128")]
+    pub fn encode_to_words(&self, data: &[u8], codes: &mut [[u8; 2]]) -> usize {
+        let kernel =
+            self.mapping.as_ref().and_then(|it| it.encoding_kernel(self.extent.min, self.extent));
+        kernel.map_or(0, |kernel| kernel.run_to_words(self.scalar, data, codes))
+    }
+
+    /// The inverse of [`Self::encode_to_words`].
+    #[cfg(target_feature = "simd128")]
+    pub fn decode_from_words(&self, codes: &[[u8; 2]], data: &mut [u8]) -> usize {
+        let kernel = self.mapping.as_ref().and_then(|mapping| mapping.decoding_kernel(0, true));
+        kernel.map_or(0, |kernel| kernel.run_from_words(self.scalar, codes, data))
+    }
+
+    /// What `data` will decode as.
+    pub fn round_trip(&self, data: &[u8]) -> Vec<u8> {
+        fn through<L: Word>(quantizer: &Quantizer, data: &[u8]) -> Vec<u8> {
+            let (mut codes, mut decoded) =
+                (blank::<L>(data.len() / quantizer.scalar.bytes), blank(data.len()));
+            quantizer.encode(data, &mut codes);
+            quantizer.decode(&codes, &mut decoded);
+            decoded
+        }
+        if self.is_narrow() { through::<u32>(self, data) } else { through::<u64>(self, data) }
     }
 }
 

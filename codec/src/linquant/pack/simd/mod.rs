@@ -3,5 +3,5 @@
 mod packing;
 mod unpacking;
 
-pub use self::packing::{pack_group, pack_plain};
+pub use self::packing::{pack_group, pack_narrow_group, pack_plain};
 pub use self::unpacking::{unpack_group, unpack_plain};

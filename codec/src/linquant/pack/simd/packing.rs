@@ -1,12 +1,13 @@
 //! From codes to bits.
 
 use core::arch::wasm32::*;
+use core::mem::replace;
 
 use crate::linquant::pack::fast::ESCAPE;
 use crate::linquant::pack::{BLOCK, OVERRUN};
-use crate::linquant::vector::{each, halves, load, store, union, zigzag};
+use crate::linquant::vector::{QUADS, each, halves, load, store, union, zigzag};
 use crate::linquant::word::Word;
-use crate::vectors::low_words;
+use crate::vectors::{Narrower, low_words};
 
 /// Joins the halves of each 64-bit lane, which hold `bits` bits each.
 #[inline(always)]
@@ -15,11 +16,15 @@ fn join(lanes: v128, bits: u32) -> v128 {
 }
 
 /// For each width up to 7, the factors of a dot product that joins 16-bit lanes which hold one
-/// value each, and those for two.
-static JOINING: [[[u32; 4]; 2]; 8] = {
-    let (mut table, mut width) = ([[[0; 4]; 2]; 8], 0);
+/// value each; those for two; and what takes the gap out from between two bytes.
+static JOINING: [[[u32; 4]; 3]; 8] = {
+    let (mut table, mut width) = ([[[0; 4]; 3]; 8], 0);
     while width < 8 {
-        table[width] = [[1 | 1 << 16 << width; 4], [1 | 1 << 16 << (2 * width); 4]];
+        table[width] = [
+            [1 | 1 << 16 << width; 4],
+            [1 | 1 << 16 << (2 * width); 4],
+            [(256 - (1 << width)) * 0x1_0001; 4],
+        ];
         width += 1;
     }
     table
@@ -95,6 +100,78 @@ pub fn pack_plain<L: Word>(codes: &[L], base: L, width: u32, output: &mut [u8]) 
     blocks.len()
 }
 
+/// Packs a group a byte to a lane, with `previous` as for [`encode`](crate::linquant::pack::fast::encode).
+/// Returns the bytes written, or `None` if a width is above 7.
+#[inline(always)]
+pub fn pack_narrow_group(group: &[u32], previous: Option<u32>, output: &mut [u8]) -> Option<usize> {
+    let (blocks, mut before) = (group.as_chunks::<BLOCK>().0, u32x4_splat(previous.unwrap_or(0)));
+    let narrower = Narrower::new();
+    let zigzagged = each!(QUADS, |pair| {
+        let first = residuals(&blocks[2 * pair], previous.map(|_| &mut before));
+        let second = residuals(&blocks[2 * pair + 1], previous.map(|_| &mut before));
+        [narrower.zigzags(first), narrower.zigzags(second)]
+    });
+    let widths = byte_widths(zigzagged)?;
+    let pairs = (widths | widths >> 4) & 0x00ff_00ff_00ff_00ff;
+    let quads = pairs | pairs >> 8;
+    (quads as u32 & 0xffff | ((quads >> 32) as u32) << 16).write(output);
+
+    let mut end = 4;
+    each!(QUADS, |pair| {
+        let widths = widths >> (16 * pair);
+        end += pack_bytes(zigzagged[pair][0], widths as usize % 8, &mut output[end..]);
+        end += pack_bytes(zigzagged[pair][1], (widths >> 8) as usize % 8, &mut output[end..]);
+    });
+    Some(end)
+}
+
+/// The block itself, or its differences from the last lane of `before` on.
+#[inline(always)]
+fn residuals(block: &[u32; BLOCK], before: Option<&mut v128>) -> [v128; 4] {
+    let Some(before) = before else { return load(block) };
+    each!(load(block), |values| {
+        i32x4_sub(values, i32x4_shuffle::<3, 4, 5, 6>(replace(before, values), values))
+    })
+}
+
+/// Returns the bytes written.
+#[inline(always)]
+fn pack_bytes(bytes: v128, width: usize, output: &mut [u8]) -> usize {
+    let [_, by_two, gaps] = load(&JOINING[width]);
+    let pairs = i16x8_sub(bytes, i16x8_mul(u16x8_shr(bytes, 8), gaps));
+    let [first, second] = halves(join(i32x4_dot_i16x8(pairs, by_two), 4 * width as u32));
+    first.write(output);
+    second.write(&mut output[width..]);
+    2 * width
+}
+
+/// A byte for each vector, with the width of its largest byte. `None` if any is 8.
+#[inline(always)]
+fn byte_widths(pairs: [[v128; 2]; 4]) -> Option<u64> {
+    let [ab, cd, ef, gh] = each!(pairs, |[x, y]| {
+        let low = u8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>(x, y);
+        v128_or(
+            low,
+            u8x16_shuffle::<8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31>(x, y),
+        )
+    });
+    let merge = |x, y| {
+        v128_or(
+            u16x8_shuffle::<0, 8, 1, 9, 2, 10, 3, 11>(x, y),
+            u16x8_shuffle::<4, 12, 5, 13, 6, 14, 7, 15>(x, y),
+        )
+    };
+    let (first, last) = (merge(ab, cd), merge(ef, gh));
+    let both =
+        v128_or(u32x4_shuffle::<0, 4, 1, 5>(first, last), u32x4_shuffle::<2, 6, 3, 7>(first, last));
+    let unions = v128_or(both, u64x2_shuffle::<1, 0>(both, both));
+    let of_low = u8x16(0, 1, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4);
+    let of_high = u8x16(0, 5, 6, 6, 7, 7, 7, 7, 8, 8, 8, 8, 8, 8, 8, 8);
+    let of_high = u8x16_swizzle(of_high, v128_and(u16x8_shr(unions, 4), u8x16_splat(15)));
+    let widths = u64x2_extract_lane::<0>(u8x16_max(u8x16_swizzle(of_low, unions), of_high));
+    (widths & 0x0808_0808_0808_0808 == 0).then_some(widths)
+}
+
 /// Returns the bytes written.
 #[inline(always)]
 pub fn pack_group(group: &[u32], output: &mut [u8]) -> usize {
@@ -119,7 +196,7 @@ pub fn pack_group(group: &[u32], output: &mut [u8]) -> usize {
         (widths, end) = (widths >> 4 | width << 28, end + length);
     }
     widths.write(output);
-    if widths == 0 { 0 } else { end }
+    end
 }
 
 /// Returns the four-bit width and the bytes written.

@@ -4,14 +4,14 @@ use core::arch::wasm32::*;
 
 use crate::linquant::pack::fast::ESCAPE;
 use crate::linquant::pack::{BLOCK, OVERRUN};
-use crate::linquant::vector::{each, load, running_sums, store, unzigzag};
+use crate::linquant::vector::{each, load, load_words, running_sums, store, unzigzag};
 use crate::linquant::word::Word;
 
 /// A value of up to this many bits lies within four bytes, wherever it starts.
 const MAX_UNPACK_WIDTH: u32 = 25;
 
 /// One of up to this many lies within two.
-const MAX_WORD_WIDTH: u32 = 10;
+const MAX_WORD_WIDTH: u32 = 9;
 
 /// For each width and each half of eight values: the swizzle that puts each value's bytes in its
 /// lane, and the factors that then shift it to the top.
@@ -42,16 +42,18 @@ fn unpack(bytes: &[u8], width: u32) -> [v128; 4] {
     })
 }
 
-/// As [`UNPACKING`], for eight values in 16-bit lanes.
-static WORD_UNPACKING: [[[u16; 8]; 2]; MAX_WORD_WIDTH as usize + 1] = {
-    let mut table = [[[0; 8]; 2]; MAX_WORD_WIDTH as usize + 1];
+/// For each width, and eight values in 16-bit lanes: the swizzle, the factors that then shift each
+/// value to bit 7, and a mask for all of it but that lowest bit.
+static WORD_UNPACKING: [[[u16; 8]; 3]; MAX_WORD_WIDTH as usize + 1] = {
+    let mut table = [[[0; 8]; 3]; MAX_WORD_WIDTH as usize + 1];
     let mut width = 1;
     while width <= MAX_WORD_WIDTH as usize {
         let mut lane = 0;
         while lane < 8 {
             let bit = lane * width;
             table[width][0][lane] = 0x0100 + 0x0101 * (bit / 8) as u16;
-            table[width][1][lane] = 1 << (16 - width - bit % 8);
+            table[width][1][lane] = 1 << (7 - bit % 8);
+            table[width][2][lane] = (1 << (width - 1)) - 1;
             lane += 1;
         }
         width += 1;
@@ -62,10 +64,10 @@ static WORD_UNPACKING: [[[u16; 8]; 2]; MAX_WORD_WIDTH as usize + 1] = {
 /// In 16-bit lanes. If `summed`, each four are replaced by their running sums.
 #[inline(always)]
 fn eight_residuals(bytes: &[u8], width: u32, summed: bool) -> v128 {
-    let [order, factors] = load(&WORD_UNPACKING[width as usize]);
+    let [order, factors, mask] = load(&WORD_UNPACKING[width as usize]);
     let raised = i16x8_mul(i8x16_swizzle(load::<1>(bytes)[0], order), factors);
-    let values = u16x8_shr(raised, 16 - width);
-    let residuals = v128_xor(u16x8_shr(values, 1), i16x8_shr(i16x8_shl(values, 15), 15));
+    let signs = i16x8_shr(i16x8_shl(raised, 8), 15);
+    let residuals = v128_xor(v128_and(u16x8_shr(raised, 8), mask), signs);
     let pairs = i16x8_add(residuals, u64x2_shl(residuals, 16));
     if summed { i16x8_add(pairs, u64x2_shl(pairs, 32)) } else { residuals }
 }
@@ -93,8 +95,7 @@ pub fn unpack_plain<L: Word>(
     };
     if width == 16 {
         for (block, bytes) in blocks.iter_mut().zip(bytes.as_chunks::<32>().0) {
-            let four = |at: usize| u32x4_extend_low_u16x8(u64x2_splat(u64::read(&bytes[at..])));
-            put(block, [four(0), four(8), four(16), four(24)]);
+            put(block, each!([0, 8, 16, 24], |at| load_words(&bytes[at..])));
         }
     } else {
         for (index, block) in blocks.iter_mut().enumerate() {

@@ -6,44 +6,74 @@ use core::ops::Range;
 use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::{Doubles, Quad};
 use super::stored::{Stored, StoredFloat};
-use crate::linquant::vector::{QUADS, any_from, each, load};
+use crate::linquant::quantize::BLOCK;
+use crate::linquant::vector::{QUADS, any_from, each, load, load_words, store};
 use crate::linquant::word::Word;
+use crate::vectors::low_words;
+
+/// A block of codes in memory: 32-bit lanes, or the bytes of 16-bit ones.
+pub trait Codes: Copy {
+    fn load(block: &[Self; BLOCK]) -> [v128; 4];
+    fn store(block: &mut [Self; BLOCK], codes: [v128; 4]);
+}
+
+impl Codes for u32 {
+    #[inline(always)]
+    fn load(block: &[Self; BLOCK]) -> [v128; 4] {
+        load(block)
+    }
+    #[inline(always)]
+    fn store(block: &mut [Self; BLOCK], codes: [v128; 4]) {
+        store(block, codes);
+    }
+}
+
+impl Codes for [u8; 2] {
+    #[inline(always)]
+    fn load(block: &[Self; BLOCK]) -> [v128; 4] {
+        each!(QUADS, |quad| load_words(block[4 * quad..].as_flattened()))
+    }
+    #[inline(always)]
+    fn store(block: &mut [Self; BLOCK], [a, b, c, d]: [v128; 4]) {
+        store(block, [low_words(a, b), low_words(c, d)]);
+    }
+}
 
 #[inline(never)]
-pub fn encode_levels<S: StoredFloat, L: Word>(
+pub fn encode_levels<S: StoredFloat, C: Codes>(
     _: S,
     origin: f64,
     scale: f64,
     data: &[u8],
-    codes: &mut [L],
+    codes: &mut [C],
 ) -> usize {
     let (origin, scale) = (S::Exact::splat(origin), S::Exact::splat(scale));
-    encode_blocks(S::BYTES, data, codes, |data, codes| {
-        each!(QUADS, |quad| {
-            let values = S::load_exact(&data[4 * quad * S::BYTES..]);
-            values.sub(origin).mul(scale).store_nearest(&mut codes[4 * quad..]);
+    encode_blocks(S::BYTES, data, codes, |data, block| {
+        let codes = each!(QUADS, |quad| {
+            S::load_exact(&data[4 * quad * S::BYTES..]).sub(origin).mul(scale).nearest()
         });
+        C::store(block, codes);
         true
     })
 }
 
 #[inline(never)]
-pub fn decode_levels<S: StoredFloat>(
+pub fn decode_levels<S: StoredFloat, C: Codes>(
     _: S,
     [min, max, step]: [f64; 3],
     top_code: u32,
-    codes: &[u32],
+    codes: &[C],
     data: &mut [u8],
 ) -> usize {
     let (min, max, step) = (S::Exact::splat(min), S::Exact::splat(max), S::Exact::splat(step));
     let top = u32x4_splat(top_code);
-    decode_blocks(S::BYTES, codes, data, |codes, data| {
-        each!(QUADS, |quad| {
-            let [codes] = load(&codes[4 * quad..]);
-            let levels = S::Exact::from_integers(codes).mul(step).add(min);
-            let values = levels.replace(u32x4_ge(codes, top), max);
-            S::store_exact(&mut data[4 * quad * S::BYTES..], values);
-        });
+    decode_blocks(S::BYTES, codes, data, |block, data| {
+        let codes = C::load(block);
+        let mut values = each!(codes, |codes| S::Exact::from_integers(codes).mul(step).add(min));
+        if any_from(codes, top) {
+            values = each!(QUADS, |quad| values[quad].replace(u32x4_ge(codes[quad], top), max));
+        }
+        each!(QUADS, |quad| S::store_exact(&mut data[4 * quad * S::BYTES..], values[quad]));
         true
     })
 }

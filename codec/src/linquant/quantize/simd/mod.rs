@@ -42,7 +42,11 @@ pub enum Encoding {
     Binades(Binades),
     Inner(Inner),
     /// As `Affine`, for 64-bit integers whose difference from `origin` is `signed` or not.
-    Long { origin: u64, signed: bool, scale: f64 },
+    Long {
+        origin: u64,
+        signed: bool,
+        scale: f64,
+    },
     /// As `Affine`, in `f32` and to at most 16 bits.
     SingleLevels {
         origin: f64,
@@ -59,7 +63,11 @@ pub enum Decoding {
     Binades(Binades),
     Inner(Inner),
     /// As `Affine`, for 64-bit integers. The step has a whole part and a fraction.
-    Long { origin: u64, step: (u64, f64), codes: Range<i32> },
+    Long {
+        origin: u64,
+        step: (u64, f64),
+        codes: Range<i32>,
+    },
     /// In `f64` for that dtype, and in `f32` for the others.
     Levels {
         min: f64,
@@ -116,12 +124,26 @@ macro_rules! for_number {
 }
 
 impl Encoding {
+    /// Straight to codes of two bytes, for the commonest `bits`.
+    pub fn run_to_words(self, scalar: Scalar, data: &[u8], codes: &mut [[u8; 2]]) -> usize {
+        match (self, scalar.bytes) {
+            (Self::SingleLevels { origin, scale }, 4) => {
+                encode_levels(Float32, origin, scale, data, codes)
+            }
+            (Self::Affine { origin, scale }, 8) if scalar.is_float() => {
+                encode_levels(Float64, origin, scale, data, codes)
+            }
+            _ => 0,
+        }
+    }
+
     pub fn run<L: Word>(self, scalar: Scalar, data: &[u8], codes: &mut [L]) -> usize {
         match (self, L::BITS, scalar.bytes) {
             (Self::Inner(inner), 32, _) => {
                 for_float!(scalar, encode_inner(inner, data, codes))
             }
             (Self::SingleLevels { origin, scale }, 32, _) => {
+                let codes: &mut [u32] = bytemuck::cast_slice_mut(codes);
                 for_single!(scalar, encode_levels(origin, scale, data, codes))
             }
             (Self::Long { origin, signed, scale }, 32, 8) => {
@@ -146,13 +168,23 @@ impl Encoding {
 }
 
 impl Decoding {
+    /// The inverse of [`Encoding::run_to_words`].
+    pub fn run_from_words(self, scalar: Scalar, codes: &[[u8; 2]], data: &mut [u8]) -> usize {
+        let Self::Levels { min, max, step, top_code } = self else { return 0 };
+        match scalar.bytes {
+            4 => decode_levels(Float32, [min, max, step], top_code, codes, data),
+            8 => decode_levels(Float64, [min, max, step], top_code, codes, data),
+            _ => 0,
+        }
+    }
+
     pub fn run<L: Word>(self, scalar: Scalar, signed: bool, codes: &[L], data: &mut [u8]) -> usize {
         match (self, L::BITS) {
             (Self::Inner(inner), 32) => {
                 for_float!(scalar, decode_inner(inner, bytemuck::cast_slice(codes), data))
             }
             (Self::Levels { min, max, step, top_code }, 32) => {
-                let codes = bytemuck::cast_slice(codes);
+                let codes: &[u32] = bytemuck::cast_slice(codes);
                 for_float!(scalar, decode_levels([min, max, step], top_code, codes, data))
             }
             (Self::Long { origin, step, codes: valid }, 32) if scalar.bytes == 8 => {

@@ -4,8 +4,9 @@ use core::arch::wasm32::*;
 
 use super::quad::{Doubles, Quad, Singles};
 use crate::linquant::scalar::Scalar;
-use crate::linquant::vector::{load, store};
+use crate::linquant::vector::{load, load_words, store};
 use crate::linquant::word::Word;
+use crate::vectors::low_words;
 
 pub trait Stored: Copy {
     const BYTES: usize;
@@ -48,13 +49,8 @@ macro_rules! through_singles {
 through_singles!(Bfloat16: 2, Float16: 2, Float32: 4);
 
 #[inline(always)]
-fn load_halves(bytes: &[u8]) -> v128 {
-    u32x4_extend_low_u16x8(u64x2_splat(u64::read(bytes)))
-}
-
-#[inline(always)]
-fn store_halves(bytes: &mut [u8], lanes: v128) {
-    u64x2_extract_lane::<0>(u16x8_narrow_i32x4(lanes, lanes)).write(bytes);
+fn store_words(bytes: &mut [u8], lanes: v128) {
+    u64x2_extract_lane::<0>(low_words(lanes, lanes)).write(bytes);
 }
 
 /// Drops the `count` low bits, rounding to nearest and to even on a tie.
@@ -69,11 +65,11 @@ impl StoredFloat for Bfloat16 {
 
     #[inline(always)]
     fn load_exact(bytes: &[u8]) -> Singles {
-        Singles(u32x4_shl(load_halves(bytes), 16))
+        Singles(u32x4_shl(load_words(bytes), 16))
     }
     #[inline(always)]
     fn store_exact(bytes: &mut [u8], values: Singles) {
-        store_halves(bytes, round_off(values.0, 16));
+        store_words(bytes, round_off(values.0, 16));
     }
 }
 
@@ -87,7 +83,7 @@ impl StoredFloat for Float16 {
 
     #[inline(always)]
     fn load_exact(bytes: &[u8]) -> Singles {
-        let halves = load_halves(bytes);
+        let halves = load_words(bytes);
         let magnitude = v128_and(halves, u32x4_splat(0x7fff));
         let normal = u32x4_add(u32x4_shl(magnitude, 13), Self::REBIAS);
         let subnormal =
@@ -102,7 +98,7 @@ impl StoredFloat for Float16 {
         // Floats just above a half are as far apart as the subnormals.
         let subnormal = u32x4_sub(f32x4_add(magnitude, half), half);
         let bits = v128_bitselect(subnormal, normal, i32x4_lt(magnitude, u32x4_splat(113 << 23)));
-        store_halves(bytes, v128_or(bits, u32x4_shr(v128_xor(values.0, magnitude), 16)));
+        store_words(bytes, v128_or(bits, u32x4_shr(v128_xor(values.0, magnitude), 16)));
     }
 }
 
@@ -174,7 +170,7 @@ impl<const BYTES: usize> Stored for Integer<BYTES> {
     fn load(self, bytes: &[u8]) -> Doubles {
         let lanes = match BYTES {
             1 => u32x4_extend_low_u16x8(u16x8_extend_low_u8x16(u32x4_splat(u32::read(bytes)))),
-            2 => load_halves(bytes),
+            2 => load_words(bytes),
             4 => load::<1>(bytes)[0],
             _ => return Doubles::from_wide(load(bytes)),
         };
@@ -191,7 +187,7 @@ impl<const BYTES: usize> Stored for Integer<BYTES> {
                 );
                 u32x4_extract_lane::<0>(low).write(bytes);
             }
-            2 => store_halves(bytes, v128_and(lanes, u32x4_splat(0xffff))),
+            2 => store_words(bytes, v128_and(lanes, u32x4_splat(0xffff))),
             4 => store(bytes, [lanes]),
             _ => store(bytes, values.nearest_wide()),
         }
