@@ -1,7 +1,7 @@
 """What the Python package costs: against the Rust library, and against the reference's wheel."""
 
 import json
-import math
+import os
 import subprocess
 import sys
 import types
@@ -78,16 +78,20 @@ def _library_timer() -> str:
 
 def _against_the_library(array: np.ndarray, rounds: int) -> Goals:
     timer, goals = _library_timer(), []
+    if hasattr(os, "sched_setaffinity"):  # So that both run on the same core.
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for settings in ({"bits": 16}, {"rel_error": 1e-3}, {"rel_error": 1e-3, "packing": "small"}):
         trial = trials.run(ours(array, **settings), array)
         command = [timer, json.dumps(settings), *map(str, array.shape)]
-        library = own = Seconds(math.inf, math.inf)
-        for _ in range(rounds):
+        # A machine's speed drifts between processes, so each round gives its own ratio.
+        ratios = []
+        for _ in range(2 * rounds + 1):
             answer = subprocess.run(command, input=array.tobytes(), capture_output=True, check=True)
-            library = Seconds(*map(min, library, map(float, answer.stdout.split())))
-            own = Seconds(*map(min, own, time_trials({"own": trial}, 3)["own"]))
+            library = np.array(answer.stdout.decode().split(), float)
+            ratios.append(library / time_trials({"own": trial}, 3)["own"])
         name = ", ".join(f"{key}={value}" for key, value in settings.items())
-        goals += _both_ways(name, library, own, (0.85, 0.85))
+        ways = zip(Seconds._fields, np.median(ratios, axis=0), strict=True)
+        goals += [(f"{name}: {way}", ratio, 0.85) for way, ratio in ways]
     return goals
 
 
