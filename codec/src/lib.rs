@@ -7,9 +7,12 @@
 
 extern crate alloc;
 
+// The hidden modules are public only for the workspace's tests. Their contract is the WIT.
+#[doc(hidden)]
 pub mod array;
+#[doc(hidden)]
 pub mod arrays;
-pub mod bytes;
+mod bytes;
 mod codecs;
 #[cfg(target_arch = "wasm32")]
 mod component;
@@ -18,11 +21,13 @@ pub mod error;
 mod fixed_rate;
 mod grid;
 pub mod linear_quantize;
-pub mod linquant;
-pub mod packbits;
+mod linquant;
+mod packbits;
+#[doc(hidden)]
 pub mod protocol;
 mod region;
-pub mod settings;
+mod settings;
+#[doc(hidden)]
 pub mod tiles;
 #[cfg(target_feature = "simd128")]
 mod vectors;

@@ -27,7 +27,7 @@ use alloc::{vec, vec::Vec};
 use bytemuck::Pod;
 
 pub(crate) use self::coder::Coder;
-pub use self::config::{Config, ID, SCHEMA};
+pub(crate) use self::config::{Config, ID, SCHEMA};
 use self::header::Header;
 pub use self::range::Float;
 use self::range::Range;

@@ -30,14 +30,13 @@ impl Model {
         let total: u32 = tables.iter().flatten().sum();
         let zeros: u32 = tables.iter().map(|counts| counts[0]).sum();
         // Finer tables take longer to build and to consult, and pay only when one token is rife.
-        let wanted = if zeros > total / 64 * 63 {
-            12
-        } else if zeros > total / 16 * 15 {
-            11
-        } else if zeros > total / 4 * 3 {
-            10
-        } else {
-            9
+        let others_in_64 = (64 * u64::from(total - zeros)).checked_div(total.into()).unwrap_or(0);
+        let wanted = match others_in_64 {
+            0 => 12,
+            1..4 => 11,
+            4..16 => 10,
+            16..28 => 9,
+            _ => 8,
         };
         let distinct = |counts: &Vec<u32>| counts.iter().filter(|&&count| count > 0).count() as u32;
         let needed = tables.iter().map(distinct).max().unwrap_or(0).bit_length() + 1;
