@@ -49,8 +49,8 @@ fn a_pinned_component_runs_only_with_its_own_hash() {
 #[test]
 fn limits_stop_the_work_and_name_their_options() {
     let folder = Folder::new();
-    folder.write("a.npy", npy("<f4", "(2000, 2000)", &ramp(4_000_000)));
-    let encode = "linquant encode a.npy t.lq --abs-error 0.1 --packing small";
+    folder.write("a.npy", npy("<f4", "(4000, 4000)", &ramp(16_000_000)));
+    let encode = "linquant encode a.npy t.lq --abs-error 0.1 --packing small --threads 1";
     folder.fails(&format!("{encode} --max-memory 64KiB"), 1, &["memory", "--max-memory"]);
     folder.fails(&format!("{encode} --timeout 0.001ms"), 1, &["time", "--timeout"]);
     folder.run(&format!("{encode} --max-memory 64M --timeout 0"));

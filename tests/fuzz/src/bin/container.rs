@@ -55,7 +55,8 @@ fn run(input: &mut Unstructured) -> Result<()> {
     let mut damaged = stream.clone();
     later.iter().for_each(|edit| edit.apply(&mut damaged));
     if is_valid && damaged != stream {
-        assert!(decoding::check(&damaged, &Hints::default(), corners).is_none());
+        let array = decoding::check(&damaged, &Hints::default(), corners);
+        assert!(array.is_none(), "{stream:02x?} still decodes as {damaged:02x?}");
     }
     Ok(())
 }
