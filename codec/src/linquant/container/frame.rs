@@ -78,7 +78,9 @@ impl TileCoder for Coder {
         let start = self.body_start();
         let intact = frame.split_last_chunk().is_some_and(|(rest, stored)| {
             rest.split_at_checked(start).is_some_and(|(length, body)| {
-                (body.len() as u32).to_le_bytes().starts_with(length)
+                // A lone tile that fills its whole span may have further bytes behind it.
+                (self.indexed || body.len() as u64 <= 1 + array.byte_len())
+                    && (body.len() as u32).to_le_bytes().starts_with(length)
                     && self.checksum(tile, body) == *stored
             })
         });
