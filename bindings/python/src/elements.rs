@@ -3,6 +3,7 @@
 use linquant::{ArrayType, Dtype, Endian, View, ViewMut};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyBufferError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
@@ -72,4 +73,23 @@ pub fn contiguous_bytes(buffer: &PyUntypedBuffer) -> PyResult<&[u8]> {
     }
     // SAFETY: a contiguous buffer is this many readable bytes, kept for as long as it is held.
     Ok(unsafe { std::slice::from_raw_parts(buffer.buf_ptr().cast(), buffer.len_bytes()) })
+}
+
+/// The bytes of a C-contiguous NumPy array of any dtype. It costs a fraction of [`Elements`].
+///
+/// # Safety
+/// Nothing else may use the array while the bytes are borrowed.
+#[expect(clippy::mut_from_ref, reason = "Python objects are only ever shared")]
+pub unsafe fn new_array_bytes<'a>(array: &'a Bound<'_, PyAny>) -> PyResult<&'a mut [u8]> {
+    let mut buffer = ffi::Py_buffer::new();
+    // SAFETY: this request is only granted for `len` writable bytes in a row. An array's memory
+    // is never null, and lasts as long as the array does, whether or not a buffer is held.
+    unsafe {
+        if ffi::PyObject_GetBuffer(array.as_ptr(), &mut buffer, ffi::PyBUF_WRITABLE) != 0 {
+            return Err(PyErr::fetch(array.py()));
+        }
+        let bytes = std::slice::from_raw_parts_mut(buffer.buf.cast(), buffer.len as usize);
+        ffi::PyBuffer_Release(&mut buffer);
+        Ok(bytes)
+    }
 }

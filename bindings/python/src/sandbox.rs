@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use linquant::{ArrayType, Config, Decoder, Dtype, Hints};
+use linquant::{ArrayType, Config, Decoder, Dtype, Hints, ViewMut};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyBytes;
 
-use crate::elements::{Elements, contiguous_bytes};
+use crate::elements::{Elements, contiguous_bytes, new_array_bytes};
 use crate::stream::Stream;
 
 pyo3::import_exception!(linquant._error, Error);
@@ -16,6 +16,9 @@ pyo3::import_exception!(linquant._error, Error);
 const ARRAYS: &str = "linquant._arrays";
 /// The stream of an array up to this size costs less to copy than to make room for.
 const COPIED_BYTES: u64 = 256 << 10;
+
+/// The span of each axis, and the elements to fill: see `linquant._decoding.Plan`.
+type Plan<'py> = (Option<Vec<(u64, u64)>>, Option<Bound<'py, PyAny>>);
 
 /// Turns the library's error into `linquant.Error`.
 pub fn raise(error: linquant::Error) -> PyErr {
@@ -89,14 +92,13 @@ impl Sandbox {
         let mut decoder = sandbox.decoder(contiguous_bytes(&stream)?, &hints).map_err(raise)?;
 
         if let Some(plan) = plan {
-            let (spans, out): (Option<Vec<(u64, u64)>>, Option<Bound<'py, PyAny>>) =
-                plan.call1(describe(decoder.output_type()))?.extract()?;
+            let (spans, out): Plan<'py> = plan.call1(describe(decoder.output_type()))?.extract()?;
             if let Some(spans) = spans {
                 let region: Vec<_> = spans.into_iter().map(|(start, end)| start..end).collect();
                 decoder = decoder.select(&region).map_err(raise)?;
             }
             if let Some(out) = out {
-                return fill(decoder, &out).map(|()| None);
+                return fill(py, decoder, Elements::borrow(&out)?.view_mut()?).map(|()| None);
             }
         }
         decoder.output_len().map_err(raise)?;
@@ -107,8 +109,12 @@ impl Sandbox {
             return py.import(ARRAYS)?.call_method1("unpacked", arguments).map(Some);
         }
         let empty = EMPTY.import(py, ARRAYS, "empty")?;
-        let (array, elements) = empty.call1(describe(decoder.output_type()))?.extract()?;
-        fill(decoder, &elements).map(|()| Some(array))
+        let array = empty.call1(describe(decoder.output_type()))?;
+        // SAFETY: the array is new, and nothing else refers to it until it has been filled.
+        let memory = unsafe { new_array_bytes(&array) }?;
+        let output = ViewMut::new(memory, decoder.output_type().clone()).map_err(raise)?;
+        fill(py, decoder, output)?;
+        Ok(Some(array))
     }
 
     /// Checks a whole stream, and returns its dtype, shape, config and details.
@@ -126,10 +132,9 @@ fn describe(array_type: &ArrayType) -> (String, &[u64]) {
     (array_type.element().to_string(), array_type.shape())
 }
 
-fn fill(decoder: Decoder<'_>, elements: &Bound<'_, PyAny>) -> PyResult<()> {
-    let (decoder, mut borrowed) = (OnThisThread(decoder), Elements::borrow(elements)?);
-    let output = borrowed.view_mut()?;
-    elements.py().detach(|| decoder.take().read_into(output)).map_err(raise)
+fn fill(py: Python<'_>, decoder: Decoder<'_>, output: ViewMut<'_>) -> PyResult<()> {
+    let decoder = OnThisThread(decoder);
+    py.detach(|| decoder.take().read_into(output)).map_err(raise)
 }
 
 /// Carries a decoder into `Python::detach`.

@@ -68,14 +68,13 @@ def elements(array: NDArray[Any]) -> Elements:
     return array if axes else array[np.newaxis], name, dtype.byteorder in _BIG_ENDIAN, axes
 
 
-def empty(dtype: str, shape: list[int]) -> tuple[NDArray[Any], Elements]:
+def empty(dtype: str, shape: list[int]) -> NDArray[Any]:
     """A new array for the sandbox to decode into."""
     native = numpy_dtype(dtype)
     try:
-        array = np.empty(shape, native)
+        return np.empty(shape, native)
     except (MemoryError, ValueError) as lack:
         raise Error(f"NumPy cannot hold the result: {lack}", "limit-exceeded") from None
-    return array, elements(array)
 
 
 def unpacked(bitmask: bytes, shape: list[int]) -> NDArray[np.bool_]:

@@ -148,6 +148,9 @@ class LinearQuantize(_SandboxedCodec):
         config = _config.check(self.codec_id, given)
         del config["id"]
         super().__init__(config)
+        # The version has been checked, and each call would parse it again.
+        brief = {"id": self.codec_id, "dtype": config["dtype"], "bits": config["bits"]}
+        self._decoding_json = _config.to_json(brief)
         self._word = next(np.dtype(f"<u{n}") for n in (1, 2, 4, 8) if config["bits"] <= 8 * n)
 
     @classmethod
