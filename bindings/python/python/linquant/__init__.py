@@ -97,7 +97,10 @@ def decode(
     Raises:
         Error: The stream is damaged, or `region` or `out` does not suit it.
     """
-    return _decoding.decode(None, data, _sandbox.thread_count(threads), region, out)
+    threads = _sandbox.thread_count(threads)
+    if region is None and out is None:
+        return _sandbox.sandbox().decode(None, _arrays.stream_bytes(data), threads)
+    return _decoding.decode(None, data, threads, region, out)
 
 
 def info(data: Buffer | NDArray[Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Decoding straight into the array that the caller will get."""
+"""Decoding a region, or straight into the caller's array."""
 
 from __future__ import annotations
 
@@ -41,8 +41,6 @@ def decode(
 ) -> NDArray[Any]:
     """Decodes a stream to a new array, or to the view of `out` that `fit` gives."""
     stream = stream_bytes(data)
-    if out is None and region is None:
-        return sandbox().decode(config, stream, threads)
     if out is not None:
         _check_writable(out)
         if np.may_share_memory(out, np.frombuffer(stream, np.uint8)):

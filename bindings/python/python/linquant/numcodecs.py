@@ -59,7 +59,9 @@ class _SandboxedCodec(Codec):
 
     def decode(self, buf: Buffer | NDArray[Any], out: Any = None) -> NDArray[Any]:
         """Decodes a stream, into `out` if given: a fitting array, or as many plain bytes."""
-        if out is not None and not isinstance(out, np.ndarray):
+        if out is None:
+            return sandbox().decode(self._decoding_json, _arrays.stream_bytes(buf), 1)
+        if not isinstance(out, np.ndarray):
             out = np.asarray(memoryview(out))
         return _decoding.decode(self._decoding_json, buf, 1, None, out, _loose_fit)
 
