@@ -7,7 +7,7 @@ use crate::error::{Error, Result, ensure, error};
 use crate::protocol::{Opened, Poll, Reader, StreamInfo, Tile, Tiling, Window, Writer};
 
 /// Small enough that a tile and its output stay in a core's cache.
-const TILE_BITS: u64 = 8 * (128 << 10);
+const TILE_BITS: u64 = 8 * (256 << 10);
 
 /// Where the elements are in such a stream.
 #[derive(Clone, Debug)]

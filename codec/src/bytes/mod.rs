@@ -35,7 +35,7 @@ impl Config {
     }
 
     /// The canonical form.
-    pub fn to_json(&self) -> String {
+    pub fn to_json(self) -> String {
         match self.big_endian {
             Some(big) => format!(r#"{{"id":"{ID}","endian":"{}"}}"#, ENDIANS[usize::from(big)]),
             None => format!(r#"{{"id":"{ID}"}}"#),

@@ -50,7 +50,7 @@ impl Config {
     }
 
     /// The canonical form.
-    pub fn to_json(&self) -> String {
+    pub fn to_json(self) -> String {
         let (dtype, bits) = (self.dtype.bits(), self.scale.bits());
         format!(r#"{{"id":"{ID}","dtype":"f{dtype}","bits":{bits},"_version":"{VERSION}"}}"#)
     }

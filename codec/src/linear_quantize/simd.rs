@@ -12,7 +12,7 @@ use bytemuck::cast;
 use super::range::{Float, Range};
 use super::scale::Scale;
 use crate::dtype::Dtype;
-use crate::vectors::{Narrower, demote, groups, low_words, map_vectors, promote};
+use crate::vectors::{Narrower, demote, each, groups, low_words, map_vectors, promote};
 
 /// Added to a smaller whole number, these put it in the low bits of the significand.
 const TWO_23: f32 = (1 << 23) as f32;
@@ -219,24 +219,44 @@ fn decode_f32(range: Range<f32>, scale: Scale, codes: &[u8], data: &mut Vec<u8>)
 fn decode_f64(range: Range<f64>, scale: Scale, codes: &[u8], data: &mut Vec<u8>) -> v128 {
     let [min, max, width] = [range.min, range.max, range.width()].map(|value| f64x2_splat(value));
     let value = |t| f64x2_pmin(f64x2_add(min, f64x2_mul(t, width)), max);
-    let four = |codes| {
-        let [low, high] = Medium::places(scale, codes);
-        [value(low), value(high)]
-    };
+    let (reciprocal, both) =
+        (Reciprocal::new(scale), |[low, high]: [v128; 2]| [value(low), value(high)]);
     match scale.word_bytes() {
         1 => map_codes::<8, 1>(codes, data, |codes| {
-            let [a, b, c, d] = from_bytes(codes);
-            cast([four(a), four(b), four(c), four(d)])
+            cast(each!(from_bytes(codes), |codes| both(reciprocal.places(codes))))
         }),
         2 => map_codes::<4, 2>(codes, data, |codes| {
             let [a, b] = from_shorts(codes);
-            cast([four(a), four(b)])
+            cast([both(reciprocal.places(a)), both(reciprocal.places(b))])
         }),
-        4 => map_codes::<2, 2>(codes, data, four),
+        4 => map_codes::<2, 2>(codes, data, |codes| both(Medium::places(scale, codes))),
         _ => {
             let scale = Long::new(scale);
             map_codes::<1, 2>(codes, data, |codes| [value(scale.places(codes))])
         }
+    }
+}
+
+/// `1 / S` in two parts, for codes of up to 16 bits. A product with the first is exact, and the sum
+/// errs by far less than any `code / S` is away from a tie, so it rounds as that division does.
+#[derive(Clone, Copy)]
+struct Reciprocal(v128, v128);
+
+impl Reciprocal {
+    fn new(scale: Scale) -> Self {
+        let factor = scale.max_code() as f64;
+        let high = f64::from_bits((1.0 / factor).to_bits() & !0xffff);
+        Self(f64x2_splat(high), f64x2_splat((1.0 - factor * high) / factor))
+    }
+
+    /// Where four codes in 32-bit lanes lie in [0, 1].
+    #[inline(always)]
+    fn places(self, codes: v128) -> [v128; 2] {
+        let place = |two| {
+            let codes = f64x2_convert_low_i32x4(two);
+            f64x2_add(f64x2_mul(codes, self.0), f64x2_mul(codes, self.1))
+        };
+        [place(codes), place(u64x2_shuffle::<1, 1>(codes, codes))]
     }
 }
 

@@ -63,7 +63,7 @@ impl Config {
     }
 
     /// The canonical form.
-    pub fn to_json(&self) -> String {
+    pub fn to_json(self) -> String {
         format!(
             r#"{{"id":"{ID}","padding_encoding":"{}","first_bit":{},"last_bit":{}}}"#,
             Padding::NAMES[self.padding as usize],

@@ -115,6 +115,16 @@ fn any_codes_decode_as_in_the_reference() {
 }
 
 #[test]
+fn every_short_code_decodes_as_in_the_reference() {
+    for (dtype, bits) in every_config().filter(|&(_, bits)| bits <= 16) {
+        let levels = f64::from((1 << bits) - 1);
+        let values: Vec<f64> =
+            (0..1 << 16).map(|at| f64::from(at % (1 << bits)) / levels).collect();
+        assert_matches_reference(dtype, bits, &[1 << 16], &floats(dtype, &values));
+    }
+}
+
+#[test]
 fn arrays_of_many_tiles_match_the_reference() {
     let values: Vec<f64> = fields::generated().iter().take(301 * 333).map(|&x| x.into()).collect();
     for (dtype, bits) in every_config().filter(|(_, bits)| [7, 12, 27, 50].contains(bits)) {
