@@ -97,9 +97,26 @@ pub fn decode(encoded: &[u8], hints: Hints, region: Option<Vec<Span>>) -> Result
         decoder.select(region.clone())?;
         array_type = ArrayType::new(array_type.element(), region::extents(&region))?;
     }
+    Ok(Array { data: read_elements(decoder, encoded, &array_type)?, array_type })
+}
+
+/// Describes a stream and decodes its elements, unless they take more than `max_bytes`.
+pub fn decode_within(
+    encoded: &[u8],
+    hints: Hints,
+    max_bytes: u64,
+) -> Result<Option<(StreamInfo, Vec<u8>)>> {
+    let (decoder, info) = open_decoder(encoded, hints)?;
+    if info.array_type.byte_len() > max_bytes {
+        return Ok(None);
+    }
+    read_elements(decoder, encoded, &info.array_type).map(|data| Some((info, data)))
+}
+
+fn read_elements(decoder: Decoder, encoded: &[u8], output_type: &ArrayType) -> Result<Vec<u8>> {
     let mut data = Vec::new();
-    read_tiles(decoder, encoded, &mut |place, tile| scatter(&array_type, &mut data, place, tile))?;
-    Ok(Array { array_type, data })
+    read_tiles(decoder, encoded, &mut |place, tile| scatter(output_type, &mut data, place, tile))?;
+    Ok(data)
 }
 
 /// Describes a stream, after checking all of it.

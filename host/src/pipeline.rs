@@ -161,7 +161,7 @@ impl Pass<'_> {
 }
 
 /// Checks a decoded tile. Any `bool` but 0 or 1 would be undefined behaviour in the caller.
-fn check_elements(element: Element, count: u64, bytes: &[u8]) -> Result<()> {
+pub(crate) fn check_elements(element: Element, count: u64, bytes: &[u8]) -> Result<()> {
     let (found, expected) = (bytes.len() as u64, element.byte_len(count));
     ensure!(
         found == expected,

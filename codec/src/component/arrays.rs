@@ -29,6 +29,15 @@ impl Guest for Component {
         Ok(Array { array_type: array.array_type.into(), data: array.data })
     }
 
+    fn decode_within(
+        encoded: Vec<u8>,
+        hints: Hints,
+        max_bytes: u64,
+    ) -> Result<Option<(StreamInfo, Vec<u8>)>, Error> {
+        let decoded = arrays::decode_within(&encoded, hints.try_into()?, max_bytes)?;
+        Ok(decoded.map(|(info, data)| (info.into(), data)))
+    }
+
     fn inspect(encoded: Vec<u8>, hints: Hints) -> Result<StreamInfo, Error> {
         Ok(arrays::inspect(&encoded, hints.try_into()?)?.into())
     }

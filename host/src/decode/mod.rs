@@ -13,9 +13,10 @@ use crate::array::{Array, ArrayType};
 use crate::config::Config;
 use crate::dtype::{Endian, Scalar};
 use crate::error::{Result, ensure, error};
-use crate::guest::{Exports, Numcodecs};
+use crate::guest::{Exports, Linquant, Numcodecs};
 use crate::layout::{Place, Strided, View, ViewMut};
 use crate::limits::check_output;
+use crate::pipeline::check_elements;
 use crate::runtime::Lease;
 use crate::sandbox::Sandbox;
 use crate::stream::{ArrayWriter, Sink, Source};
@@ -78,7 +79,7 @@ impl Sandbox {
         self.decoder(encoded, &Hints::new())?.read()
     }
 
-    /// Reads the header of any stream. (A numcodecs component has to decode all of it.)
+    /// Reads the header of any stream. (A very small one, or a numcodecs component's, is decoded at once.)
     pub fn decoder<'a>(
         &self,
         encoded: impl Into<Source<'a>>,
@@ -91,8 +92,22 @@ impl Sandbox {
         let mut lease = self.lease()?;
         let (content, info) = lease.run(|exports| match exports {
             Exports::Linquant(mut guest) => {
-                let (stream, info) = TiledStream::open(&mut guest, source, hints)?;
-                Ok((Content::Tiled(stream), info))
+                let (content, info) = match decode_small(&mut guest, &source, hints)? {
+                    Some((array, info)) => (Content::Whole(array), info),
+                    None => {
+                        let (stream, info) = TiledStream::open(&mut guest, source, hints)?;
+                        (Content::Tiled(stream), info)
+                    }
+                };
+                if let Some(expected) = &hints.array_type {
+                    let found = &info.array_type;
+                    ensure!(
+                        found == expected,
+                        ComponentFault,
+                        "the component took {found} for {expected}"
+                    );
+                }
+                Ok((content, info))
             }
             Exports::Numcodecs(guest) => self.decode_whole(guest, source, hints),
         })?;
@@ -116,6 +131,26 @@ impl Sandbox {
             StreamInfo { array_type: array.array_type().clone(), config, details: "{}".into() };
         Ok((Content::Whole(array), info))
     }
+}
+
+/// Decodes a small stream in memory at once, since the steps of a decoder would take longer.
+fn decode_small(
+    guest: &mut Linquant<'_>,
+    source: &Source<'_>,
+    hints: &Hints,
+) -> Result<Option<(Array, StreamInfo)>> {
+    const MAX_BYTES: u64 = 32 << 10;
+    let Some(encoded) = source.as_slice().filter(|bytes| bytes.len() as u64 <= MAX_BYTES) else {
+        return Ok(None);
+    };
+    // Only the guest can cut a region out of a bitmask.
+    let decoded = guest.decode_within(encoded, hints, MAX_BYTES)?;
+    let Some((info, data)) = decoded.filter(|(info, _)| !info.array_type.element().is_bitmask())
+    else {
+        return Ok(None);
+    };
+    check_elements(info.array_type.element(), info.array_type.element_count(), &data)?;
+    Ok(Some((Array::new(info.array_type.clone(), data), info)))
 }
 
 /// A stream whose header has been read. [`Sandbox::decoder`] makes one.

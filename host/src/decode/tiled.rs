@@ -32,10 +32,6 @@ impl<'a> TiledStream<'a> {
         let Step::Opened(info) = stream.next_after_fetches(guest)? else {
             return Err(error!(ComponentFault, "the component never said what the stream holds"));
         };
-        if let Some(expected) = &hints.array_type {
-            let found = &info.array_type;
-            ensure!(found == expected, ComponentFault, "the component took {found} for {expected}");
-        }
         Ok((stream, info))
     }
 

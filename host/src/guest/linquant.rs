@@ -43,6 +43,10 @@ macro_rules! functions {
 
 pub(super) use functions;
 
+/// A short cut, which a plugin need not have.
+pub(super) type DecodeWithin =
+    TypedFunc<(Bytes, wire::Hints<Text>, u64), (Fallible<Option<(wire::StreamInfo, Vec<u8>)>>,)>;
+
 functions! {
     config_schema = ARRAYS "config-schema": (Text) -> Fallible<String>;
     check_config = ARRAYS "check-config": (Text) -> Fallible<String>;
@@ -92,6 +96,7 @@ pub(crate) enum Step {
 pub(crate) struct Linquant<'a> {
     pub store: &'a mut Confined,
     pub(super) functions: &'a Functions,
+    pub(super) decode_within: Option<DecodeWithin>,
 }
 
 impl Linquant<'_> {
@@ -119,6 +124,21 @@ impl Linquant<'_> {
     ) -> Result<()> {
         let parameters = (config.as_json(), wire::Array { array_type: array_type.into(), data });
         receive(deliver, || Ok(self.store.call(self.functions.encode, parameters)??)).map(drop)
+    }
+
+    /// Decodes a whole stream in one call. `None` if its array is too large, or if it is refused:
+    /// the steps of a decoder then say why, each in its turn. The elements are not checked yet.
+    pub fn decode_within(
+        &mut self,
+        encoded: &[u8],
+        hints: &Hints,
+        max_bytes: u64,
+    ) -> Result<Option<(StreamInfo, Vec<u8>)>> {
+        let Some(function) = self.decode_within else { return Ok(None) };
+        match self.store.call(function, (encoded, wire_hints(hints), max_bytes))? {
+            Ok(Some((info, data))) => Ok(Some((stream_info(info)?, data))),
+            _ => Ok(None),
+        }
     }
 
     pub fn open_encoder(&mut self, config: &Config, array_type: &ArrayType) -> Result<Object> {
@@ -154,20 +174,15 @@ impl Linquant<'_> {
     }
 
     pub fn open_decoder(&mut self, hints: &Hints, length: Option<u64>) -> Result<Object> {
-        let config = hints.config.as_ref().map(Config::as_json);
-        let hints = wire::Hints { config, expected: hints.array_type.as_ref().map(Into::into) };
-        let resource = self.store.call(self.functions.open_decoder, (hints, length))??;
+        let resource =
+            self.store.call(self.functions.open_decoder, (wire_hints(hints), length))??;
         Ok(Object { resource: self.store.hold(resource), is_encoder: false })
     }
 
     pub fn next(&mut self, decoder: Object) -> Result<Step> {
         Ok(match self.store.call(self.functions.next, (decoder.resource,))?? {
             wire::Step::Fetch(span) => Step::Fetch(stream_span(span)?),
-            wire::Step::Opened(info) => Step::Opened(StreamInfo {
-                array_type: info.array_type.try_into()?,
-                config: Config::from_json(json_object(info.config, "config")?),
-                details: json_object(info.details, "description of the stream")?,
-            }),
+            wire::Step::Opened(info) => Step::Opened(stream_info(info)?),
             wire::Step::Tile(wire::TileJob { index, bytes, place }) => {
                 Step::Tile { index, bytes: stream_span(bytes)?, place: place.into() }
             }
@@ -216,6 +231,19 @@ impl Linquant<'_> {
         };
         short(receive(deliver, || Ok(self.store.call(function, parameters)??))?.note, "note")
     }
+}
+
+fn wire_hints(hints: &Hints) -> wire::Hints<&str> {
+    let config = hints.config.as_ref().map(Config::as_json);
+    wire::Hints { config, expected: hints.array_type.as_ref().map(Into::into) }
+}
+
+fn stream_info(info: wire::StreamInfo) -> Result<StreamInfo> {
+    Ok(StreamInfo {
+        array_type: info.array_type.try_into()?,
+        config: Config::from_json(json_object(info.config, "config")?),
+        details: json_object(info.details, "description of the stream")?,
+    })
 }
 
 /// Makes a call whose answer holds one [`piped::Piped`].

@@ -50,7 +50,7 @@ pub(crate) struct Guest {
 }
 
 enum Functions {
-    Linquant(Box<linquant::Functions>),
+    Linquant(Box<linquant::Functions>, Option<linquant::DecodeWithin>),
     Numcodecs(Box<numcodecs::Functions>),
 }
 
@@ -64,7 +64,12 @@ impl Guest {
     pub fn new(mut store: Confined, instance: &Instance, interface: Interface) -> Result<Self> {
         let functions = match interface {
             Interface::Linquant => {
-                Functions::Linquant(linquant::Functions::find(&mut store, instance)?.into())
+                let decode_within =
+                    store.function(instance, linquant::ARRAYS, "decode-within").ok();
+                Functions::Linquant(
+                    linquant::Functions::find(&mut store, instance)?.into(),
+                    decode_within,
+                )
             }
             Interface::Numcodecs => {
                 Functions::Numcodecs(numcodecs::Functions::find(&mut store, instance)?.into())
@@ -77,7 +82,9 @@ impl Guest {
     pub fn run<T>(&mut self, calls: impl FnOnce(Exports<'_>) -> Result<T>) -> Result<T> {
         let store = &mut self.store;
         let result = calls(match &self.functions {
-            Functions::Linquant(functions) => Exports::Linquant(Linquant { store, functions }),
+            Functions::Linquant(functions, decode_within) => {
+                Exports::Linquant(Linquant { store, functions, decode_within: *decode_within })
+            }
             Functions::Numcodecs(functions) => Exports::Numcodecs(Numcodecs { store, functions }),
         });
         self.store.judge(result)
