@@ -52,7 +52,7 @@ mod simd {
     use core::arch::wasm32::*;
 
     use super::{Scalar, Word};
-    use crate::linquant::vector::{each, load};
+    use crate::linquant::lanes::{each, load};
 
     const STRIDE: usize = 128;
 

@@ -12,14 +12,14 @@ mod cursor;
 mod entropy;
 mod extent;
 mod fill;
+#[cfg(target_feature = "simd128")]
+mod lanes;
 mod mask;
 mod pack;
 mod predict;
 mod quantize;
 mod scalar;
 mod tile;
-#[cfg(target_feature = "simd128")]
-mod vector;
 mod word;
 
 pub use config::Config;

@@ -78,7 +78,7 @@ mod simd {
     use core::arch::wasm32::*;
 
     use super::{CONTEXTS, REACH, SERIES, SIGNED_BELOW, VECTOR, class};
-    use crate::linquant::vector::{load, store};
+    use crate::linquant::lanes::{load, store};
 
     /// The class of a sum below 16; what each further 8 add to it; and each token's series.
     const TABLES: [[u8; 16]; 3] = {

@@ -64,7 +64,7 @@ mod simd {
     use core::arch::wasm32::*;
 
     use super::Word;
-    use crate::linquant::vector::{load, store};
+    use crate::linquant::lanes::{load, store};
     use crate::vectors::Narrower;
 
     /// Returns how many it did. Large values become some byte from 16 up.

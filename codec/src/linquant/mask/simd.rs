@@ -3,7 +3,7 @@
 use core::arch::wasm32::*;
 
 use super::Word;
-use crate::linquant::vector::{QUADS, each, load, store};
+use crate::linquant::lanes::{QUADS, each, load, store};
 
 #[inline(always)]
 fn repeat<W: Word>(word: W) -> v128 {

@@ -46,7 +46,7 @@ impl Predictor {
         let (cost, mut best) = cheapest(runs);
         // The few events in a sparse tile take a larger sample to find.
         if packing == Packing::Small && cost < (runs * RUN) as u32 * cost::BIT / 8 {
-            best = cheapest(5 * runs).1;
+            best = cheapest(6 * runs).1;
         }
         (candidates[best], if best == 0 { typical } else { codes[0] })
     }

@@ -48,7 +48,7 @@ mod simd {
     use core::arch::wasm32::*;
 
     use super::{DOUBT, FORETOLD, LOG_OF_ONE, RUN, Word};
-    use crate::linquant::vector::{each, load, union, zigzag};
+    use crate::linquant::lanes::{each, load, union, zigzag};
 
     #[inline(always)]
     pub fn width<L: Word>(run: &[L; RUN]) -> u32 {

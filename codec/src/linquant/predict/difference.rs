@@ -36,7 +36,7 @@ mod simd {
     use core::arch::wasm32::*;
 
     use super::Word;
-    use crate::linquant::vector::{QUADS, each, load, running_sums, store};
+    use crate::linquant::lanes::{QUADS, each, load, running_sums, store};
 
     /// Works down from the end, and returns where it stopped.
     pub fn subtract<L: Word>(codes: &mut [L], stride: usize) -> usize {

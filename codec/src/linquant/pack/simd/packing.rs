@@ -3,9 +3,9 @@
 use core::arch::wasm32::*;
 use core::mem::replace;
 
+use crate::linquant::lanes::{QUADS, each, halves, load, store, union, zigzag};
 use crate::linquant::pack::fast::ESCAPE;
 use crate::linquant::pack::{BLOCK, OVERRUN};
-use crate::linquant::vector::{QUADS, each, halves, load, store, union, zigzag};
 use crate::linquant::word::Word;
 use crate::vectors::{Narrower, low_words};
 

@@ -2,9 +2,9 @@
 
 use core::arch::wasm32::*;
 
+use crate::linquant::lanes::{each, load, load_words, running_sums, store, unzigzag};
 use crate::linquant::pack::fast::ESCAPE;
 use crate::linquant::pack::{BLOCK, OVERRUN};
-use crate::linquant::vector::{each, load, load_words, running_sums, store, unzigzag};
 use crate::linquant::word::Word;
 
 /// A value of up to this many bits lies within four bytes, wherever it starts.

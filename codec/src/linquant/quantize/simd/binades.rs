@@ -7,8 +7,8 @@ use super::Binades;
 use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::{Quad, Singles};
 use super::stored::StoredFloat;
+use crate::linquant::lanes::{load, store};
 use crate::linquant::scalar::Scalar;
-use crate::linquant::vector::{load, store};
 
 const CODE_MASK: u32 = (1 << 24) - 1;
 

@@ -6,7 +6,7 @@ use super::Inner;
 use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::Quad;
 use super::stored::StoredFloat;
-use crate::linquant::vector::{QUADS, any_from, each, load};
+use crate::linquant::lanes::{QUADS, any_from, each, load};
 use crate::linquant::word::Word;
 
 #[inline(never)]

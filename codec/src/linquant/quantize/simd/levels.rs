@@ -6,8 +6,8 @@ use core::ops::Range;
 use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::{Doubles, Quad};
 use super::stored::{Stored, StoredFloat};
+use crate::linquant::lanes::{QUADS, any_from, each, load, load_words, store};
 use crate::linquant::quantize::BLOCK;
-use crate::linquant::vector::{QUADS, any_from, each, load, load_words, store};
 use crate::linquant::word::Word;
 use crate::vectors::low_words;
 

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::{Doubles, Quad};
-use crate::linquant::vector::{QUADS, any_from, each, load, store};
+use crate::linquant::lanes::{QUADS, any_from, each, load, store};
 
 const TWO_31: f64 = (1u64 << 31) as f64;
 

@@ -2,7 +2,7 @@
 
 use core::arch::wasm32::*;
 
-use crate::linquant::vector::store;
+use crate::linquant::lanes::store;
 use crate::linquant::word::Word;
 use crate::vectors::{demote, promote};
 

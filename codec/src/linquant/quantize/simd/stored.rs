@@ -3,8 +3,8 @@
 use core::arch::wasm32::*;
 
 use super::quad::{Doubles, Quad, Singles};
+use crate::linquant::lanes::{load, load_words, store};
 use crate::linquant::scalar::Scalar;
-use crate::linquant::vector::{load, load_words, store};
 use crate::linquant::word::Word;
 use crate::vectors::low_words;
 

@@ -1,4 +1,4 @@
-//! Loads and stores for the SIMD kernels.
+//! Small steps on vectors of codes, which the SIMD kernels share.
 
 use core::arch::wasm32::*;
 
