@@ -89,3 +89,16 @@ fn each_schema_has_the_settings_and_choices_that_its_codec_takes() {
         }
     }
 }
+
+#[test]
+fn the_linquant_schema_has_the_settings_and_packings_that_the_codec_takes() {
+    let schema: Value = serde_json::from_str(&SANDBOX.config_schema("linquant").unwrap()).unwrap();
+    let properties = schema["properties"].as_object().unwrap();
+    let known = check_config(r#"{"level":1}"#).unwrap_err().message;
+    assert!(properties.keys().all(|key| known.contains(&format!("`{key}`"))));
+    assert_eq!(known.split("it has").last().unwrap().split(',').count(), properties.len());
+    for packing in properties["packing"]["enum"].as_array().unwrap() {
+        let config = format!(r#"{{"id":"linquant","bits":8,"packing":{packing}}}"#);
+        assert_eq!(check_config(&config).unwrap(), config);
+    }
+}

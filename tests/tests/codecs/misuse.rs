@@ -38,6 +38,10 @@ fn jobs() -> Vec<(String, Dtype, wit::Dtype)> {
         (BIG.into(), Dtype::Int32, wit::Dtype::Int32),
         (packbits::config(2, 12, "last_byte"), Dtype::Int16, wit::Dtype::Int16),
         (packbits::config(0, 0, "first_byte"), Dtype::Bitmask, wit::Dtype::Bitmask),
+        (r#"{"rel_error":0.01,"fill_value":[2,3]}"#.into(), Dtype::Float32, wit::Dtype::Float32),
+        (r#"{"abs_error":0.1,"packing":"small"}"#.into(), Dtype::Float64, wit::Dtype::Float64),
+        (r#"{"bits":9,"fill_value":[1,2]}"#.into(), Dtype::Complex64, wit::Dtype::Complex64),
+        (r#"{"bits":9,"packing":"fast"}"#.into(), Dtype::Int64, wit::Dtype::Int64),
     ]
 }
 
@@ -228,6 +232,9 @@ fn the_one_call_level_of_the_component_gives_the_tile_levels_bytes() {
     let hints = wit::Hints { config: Some(config.clone()), expected: None };
     let decoded = guest.call_decode(&mut store, &stream, &hints, None).unwrap().unwrap();
     assert!(decoded.data == crate::builds::decode(&config, None, &stream).unwrap().data);
+    let mut within = |limit| guest.call_decode_within(&mut store, &stream, &hints, limit).unwrap();
+    assert!(within(399_999).unwrap().is_none());
+    assert!(within(400_000).unwrap().unwrap().1 == decoded.data);
     let info = guest.call_inspect(&mut store, &stream, &hints).unwrap().unwrap();
     assert_eq!(info.array_type.shape, [100_000]);
     assert_eq!(info.config, linquant_codec::arrays::check_config(&config).unwrap());

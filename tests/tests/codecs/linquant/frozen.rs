@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use linquant::{Hints, Source};
+use linquant_codec::array::Span;
+use linquant_codec::dtype::Dtype;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::Sample;
-use crate::builds::assert_same;
+use super::{NO_CONFIG, Sample};
+use crate::builds::{SANDBOX, assert_same, decode_region};
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("frozen/v1")
@@ -46,4 +49,16 @@ fn the_manifest_lists_every_file() {
     let found: BTreeSet<_> = names.filter(|name| name != "manifest.json").collect();
     let listed = manifest().iter().map(|entry| entry["file"].as_str().unwrap().into()).collect();
     assert_eq!(found, listed);
+}
+
+#[test]
+fn an_index_of_long_offsets_is_read_from_a_file_and_from_a_pipe() {
+    let stream = fs::read(folder().with_file_name("v1-long-offsets.lq")).unwrap();
+    let last_two = Span { start: (1 << 28) - 2, end: 1 << 28 };
+    let end = decode_region(NO_CONFIG, None, &stream, Some(&[last_two])).unwrap();
+    assert_eq!(end.data, Sample::of(Dtype::Float64, &[0.0, 1.5]).bytes());
+    for source in [Source::from(&stream[..]), Source::pipe(&stream[..])] {
+        let info = SANDBOX.decoder(source, &Hints::new()).unwrap().check().unwrap();
+        assert_eq!(info.array_type().shape(), [1 << 28]);
+    }
 }
