@@ -80,14 +80,12 @@ impl Header {
         let damaged = |cause: &str| error!(CorruptStream, "the header is damaged: {cause}");
         let array = ArrayType::new(Element::Typed(self.dtype), self.shape.clone())
             .map_err(|cause| damaged(&cause.message))?;
-        let is_bound = |value: f64| value.is_finite() && value.is_sign_positive();
-        let valid_mode = match self.mode {
-            StoredMode::AbsError(bound) => is_bound(bound),
-            StoredMode::RelError { share, bound } => is_bound(share) && is_bound(bound),
-            StoredMode::Bits(bits) => (1..=64).contains(&bits),
+        let valid_share = match self.mode {
+            StoredMode::RelError { share, .. } => Precision::Within(share).is_valid(),
+            _ => true,
         };
         let element = self.dtype.bits().div_ceil(8) as usize;
-        if !valid_mode {
+        if !valid_share || !self.precision().is_valid() {
             Err(damaged("its error bound is out of range"))
         } else if !self.fills.len().is_multiple_of(element)
             || self.fills.len() > MAX_FILLS * element
@@ -140,14 +138,17 @@ impl Header {
         }
     }
 
-    pub fn recipe(&self) -> Recipe {
-        let precision = match self.mode {
+    fn precision(&self) -> Precision {
+        match self.mode {
             StoredMode::AbsError(bound) | StoredMode::RelError { bound, .. } => {
                 Precision::Within(bound)
             }
             StoredMode::Bits(bits) => Precision::Bits(bits),
-        };
-        Recipe { precision, packing: self.packing, fills: self.fills.clone() }
+        }
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        Recipe { precision: self.precision(), packing: self.packing, fills: self.fills.clone() }
     }
 
     pub fn info(&self, array_type: ArrayType) -> StreamInfo {
