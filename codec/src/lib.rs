@@ -26,6 +26,8 @@ mod packbits;
 #[doc(hidden)]
 pub mod protocol;
 mod region;
+#[doc(hidden)]
+pub mod resolver;
 mod settings;
 #[doc(hidden)]
 pub mod tiles;

@@ -58,6 +58,28 @@ pub struct StreamInfo {
     pub details: String,
 }
 
+/// The element that pads a container's chunks.
+#[derive(Clone, Debug)]
+pub enum OwnFill {
+    /// Its little-endian bytes.
+    Bytes(Vec<u8>),
+    /// Its JSON text.
+    Json(String),
+}
+
+/// A config, made exact for one dtype.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resolved {
+    /// The canonical config to encode with.
+    pub config: String,
+    /// Each distinct fill as a little-endian element.
+    pub fills: Vec<Vec<u8>>,
+    /// Whether every array of the dtype decodes bit for bit.
+    pub lossless: bool,
+    /// What is allowed but is probably a mistake.
+    pub warnings: Vec<String>,
+}
+
 /// The work on single tiles. It crosses to other instances as bytes that a host could alter, so
 /// no value of its fields may cause a panic.
 pub trait TileCoder: Serialize + DeserializeOwned {

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod numcodecs;
+mod resolver;
 mod runtime;
 mod tiles;
 mod types;
@@ -10,7 +11,11 @@ mod types;
 mod bindings {
     use super::Component;
 
-    wit_bindgen::generate!({ path: "../wit", world: "linquant:codec/codec", generate_all });
+    wit_bindgen::generate!({
+        path: ["../wit", "../wit/config"],
+        world: "linquant:config/codec",
+        generate_all,
+    });
     export!(Component);
 }
 

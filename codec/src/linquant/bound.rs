@@ -6,8 +6,7 @@ use super::scalar::Scalar;
 pub fn share_of_range(share: f64, scalar: Scalar, extent: Extent) -> f64 {
     if !scalar.is_float() {
         let range = scalar.rank(extent.max).wrapping_sub(scalar.rank(extent.min));
-        let excess = (64 - range.leading_zeros()).saturating_sub(f64::MANTISSA_DIGITS);
-        return product(share, (range >> excess << excess) as f64);
+        return product(share, float_at_most(range));
     }
     let (min, max) = (scalar.to_f64(extent.min), scalar.to_f64(extent.max));
     if (max - min).is_finite() {
@@ -15,6 +14,12 @@ pub fn share_of_range(share: f64, scalar: Scalar, extent: Extent) -> f64 {
     } else {
         (2.0 * product(share, difference(max / 2.0, min / 2.0))).min(f64::MAX)
     }
+}
+
+/// The greatest float that is not above `integer`.
+pub fn float_at_most(integer: u64) -> f64 {
+    let excess = (64 - integer.leading_zeros()).saturating_sub(f64::MANTISSA_DIGITS);
+    (integer >> excess << excess) as f64
 }
 
 fn difference(max: f64, min: f64) -> f64 {

@@ -5,8 +5,13 @@ use alloc::{format, string::String};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::bound::float_at_most;
+use super::quantize::{Precision, Quantizer};
+use super::scalar::Scalar;
 use super::{ID, fill};
+use crate::dtype::Dtype;
 use crate::error::{Result, error};
+use crate::protocol::{OwnFill, Resolved};
 use crate::settings::{self, Settings};
 
 /// What the user asks of the error.
@@ -67,6 +72,26 @@ impl Config {
         Ok(Self { mode, packing, fill_value })
     }
 
+    /// What the config means for this dtype, in a container that has a fill of its own.
+    pub fn resolve(&self, dtype: Dtype, own_fill: Option<OwnFill>) -> Result<Resolved> {
+        let mut fills = fill::to_bytes(&self.fill_value, dtype)?;
+        if let Some(own_fill) = own_fill {
+            fill::add_own(&mut fills, own_fill, dtype)?;
+        }
+        let precision = match self.mode {
+            Mode::AbsError(bound) => Precision::Within(bound),
+            // The range is not known yet, so any share could come to any bound.
+            Mode::RelError(share) => Precision::Within(if share > 0.0 { f64::MAX } else { 0.0 }),
+            Mode::Bits(bits) => Precision::Bits(bits),
+        };
+        Ok(Resolved {
+            config: Self { fill_value: fill::to_json(&fills, dtype), ..*self }.to_json(),
+            fills: fills.chunks(fill::element_bytes(dtype)).map(<[u8]>::to_vec).collect(),
+            lossless: Quantizer::is_exact(Scalar::of(dtype), precision),
+            warnings: fill::warnings(&self.fill_value, dtype),
+        })
+    }
+
     /// The canonical form.
     pub fn to_json(&self) -> String {
         let (key, value): (_, Value) = match self.mode {
@@ -85,7 +110,7 @@ impl Config {
 
 fn error_bound(settings: &Settings, key: &str) -> Result<Option<f64>> {
     let Some(value) = settings.get(key).filter(|value| !value.is_null()) else { return Ok(None) };
-    match value.as_f64() {
+    match value.as_u64().map(float_at_most).or(value.as_f64()) {
         Some(bound) if bound >= 0.0 => Ok(Some(bound.abs())),
         _ => Err(error!(
             InvalidConfig,

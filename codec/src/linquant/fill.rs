@@ -1,14 +1,22 @@
 //! Fill values: between their spelling in JSON and their bits.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
+use core::ops::Range;
 
 use serde_json::Value;
 
 use super::scalar::Scalar;
 use crate::dtype::{Dtype, Number};
 use crate::error::{Result, ensure, error};
+use crate::protocol::OwnFill;
 
 pub const MAX_FILLS: usize = 4;
+
+/// netCDF's default fill for floats, which people and their tools often cut short.
+const NETCDF_FILL: f64 = 9.969209968386869e36;
+
+/// Its shortened spellings. 1e37 is a fill in its own right.
+const NEAR_NETCDF_FILL: Range<f64> = 9.9e36..1e37;
 
 /// One number, as it is spelled.
 enum Spelling {
@@ -109,25 +117,81 @@ pub fn check_spelling(fill_value: &Value) -> Result<()> {
     fills.iter().flat_map(parts).try_for_each(|part| Spelling::parse(part).map(drop))
 }
 
+/// The bytes of one fill. That of a `bitmask` is a byte too.
+pub fn element_bytes(dtype: Dtype) -> usize {
+    dtype.bits().div_ceil(8) as usize
+}
+
+/// One fill as a little-endian element; `None` if the dtype has no such value.
+fn to_element(fill: &Value, dtype: Dtype) -> Result<Option<Vec<u8>>> {
+    let (scalar, mut element) = (Scalar::of(dtype), Vec::new());
+    for part in parts(fill) {
+        let Some(bits) = Spelling::parse(part)?.bits(scalar) else { return Ok(None) };
+        scalar.push(bits, &mut element);
+    }
+    let fits = element.len() <= element_bytes(dtype);
+    element.resize(element_bytes(dtype), 0);
+    Ok(fits.then_some(element))
+}
+
+fn push_distinct(fills: &mut Vec<u8>, element: &[u8]) {
+    if !fills.chunks(element.len()).any(|earlier| earlier == element) {
+        fills.extend_from_slice(element);
+    }
+}
+
 /// The distinct fills as little-endian elements, back to back.
 pub fn to_bytes(fill_value: &Value, dtype: Dtype) -> Result<Vec<u8>> {
-    let (scalar, components) = (Scalar::of(dtype), dtype.components() as usize);
-    let mut bytes: Vec<u8> = Vec::new();
-    for fill in fills(fill_value, components == 2) {
+    let mut bytes = Vec::new();
+    for fill in fills(fill_value, dtype.components() == 2) {
         let unfit = || error!(InvalidConfig, "{dtype} cannot hold the `fill_value` {fill}");
-        if parts(fill).len() > components {
-            return Err(unfit());
-        }
-        let mut element = Vec::new();
-        for part in parts(fill) {
-            scalar.push(Spelling::parse(part)?.bits(scalar).ok_or_else(unfit)?, &mut element);
-        }
-        element.resize(components * scalar.bytes, 0);
-        if !bytes.chunks(element.len()).any(|earlier| earlier == element) {
-            bytes.extend(element);
-        }
+        push_distinct(&mut bytes, &to_element(fill, dtype)?.ok_or_else(unfit)?);
     }
     Ok(bytes)
+}
+
+/// Adds the fill that pads a container's chunks to what [`to_bytes`] gave, if it needs declaring.
+pub fn add_own(fills: &mut Vec<u8>, own: OwnFill, dtype: Dtype) -> Result<()> {
+    let own = match own {
+        OwnFill::Bytes(bytes) if bytes.len() == element_bytes(dtype) => to_json(&bytes, dtype),
+        OwnFill::Bytes(_) => Value::Null,
+        OwnFill::Json(text) => serde_json::from_str(&text)
+            .map_err(|cause| error!(InvalidInput, "the array's own fill is not JSON: {cause}"))?,
+    };
+    let scalar = Scalar::of(dtype);
+    let is_finite = |part: &[u8]| scalar.is_finite(scalar.read(part));
+    let element = if own.is_null() { None } else { to_element(&own, dtype)? };
+    if let Some(element) = element.filter(|element| element.chunks(scalar.bytes).any(is_finite)) {
+        push_distinct(fills, &element);
+    }
+    ensure!(
+        fills.len() <= MAX_FILLS * element_bytes(dtype),
+        InvalidConfig,
+        "the codec takes {MAX_FILLS} fill values, and the array's own, {own}, would be one more; \
+         leave one out, or make one of them the array's"
+    );
+    Ok(())
+}
+
+/// What is probably a mistake in fills that [`to_bytes`] accepts.
+pub fn warnings(fill_value: &Value, dtype: Dtype) -> Vec<String> {
+    let scalar = Scalar::of(dtype);
+    let warning = |part: &Value| {
+        let given = part.as_f64().filter(|_| scalar.is_float())?;
+        let bits = round(scalar, given);
+        let fault = if !scalar.is_finite(bits) {
+            format!("is too large for {dtype}, and stands for infinity")
+        } else if given != 0.0 && scalar.to_f64(bits) == 0.0 {
+            format!("is too small for {dtype}, and stands for zero")
+        } else if NEAR_NETCDF_FILL.contains(&given) && bits != round(scalar, NETCDF_FILL) {
+            "is close to netCDF's default fill, but would not match it; that is 9.969209968386869e36"
+                .into()
+        } else {
+            return None;
+        };
+        Some(format!("the fill value {part} {fault}"))
+    };
+    fills(fill_value, false).iter().flat_map(parts).filter_map(warning).collect()
 }
 
 /// The inverse of [`to_bytes`].
@@ -140,7 +204,7 @@ pub fn to_json(bytes: &[u8], dtype: Dtype) -> Value {
     let element = |element: &[u8]| {
         one_or_list(element.chunks(scalar.bytes).map(|part| spell(scalar, part)).collect())
     };
-    one_or_list(bytes.chunks(scalar.bytes * dtype.components() as usize).map(element).collect())
+    one_or_list(bytes.chunks(element_bytes(dtype)).map(element).collect())
 }
 
 fn spell(scalar: Scalar, bytes: &[u8]) -> Value {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::field::Field;
 use crate::array::ArrayType;
-use crate::dtype::Number;
+use crate::dtype::{Dtype, Number};
 use crate::error::{Result, ensure, error};
 use crate::fixed_rate::{self, Layout, OnePassWriter};
 use crate::protocol::{Opened, Poll, Tile, TileCoder, TileOutput, Window, Writer, serialise};
@@ -70,6 +70,14 @@ impl Config {
             self.coder.first_bit,
             serde_json::Value::from(self.coder.last_bit)
         )
+    }
+
+    pub(crate) fn keeps_every_bit(self, array: &ArrayType) -> Result<bool> {
+        let component_bits = match array.element().dtype()? {
+            Dtype::Bool => 1,
+            dtype => dtype.component_bits(),
+        };
+        Ok(self.coder.field(array)?.0.kept == component_bits)
     }
 
     /// The layout of a stream, and the byte that comes before its elements, if any.

@@ -84,7 +84,7 @@ impl Header {
             StoredMode::RelError { share, .. } => Precision::Within(share).is_valid(),
             _ => true,
         };
-        let element = self.dtype.bits().div_ceil(8) as usize;
+        let element = fill::element_bytes(self.dtype);
         if !valid_share || !self.precision().is_valid() {
             Err(damaged("its error bound is out of range"))
         } else if !self.fills.len().is_multiple_of(element)

@@ -80,6 +80,11 @@ impl Quantizer {
         matches!(precision, Precision::Bits(bits) if is_lossy(bits))
     }
 
+    /// Whether every number comes back bit for bit.
+    pub fn is_exact(scalar: Scalar, precision: Precision) -> bool {
+        Self::new(scalar, precision, Extent::default()).mapping.is_none()
+    }
+
     pub fn new(scalar: Scalar, precision: Precision, extent: Extent) -> Self {
         fn boxed(mapping: impl Mapping + 'static) -> Box<dyn Mapping> {
             Box::new(mapping)
