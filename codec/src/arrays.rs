@@ -4,7 +4,7 @@
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
 
-use crate::array::{ArrayType, Span};
+use crate::array_type::{ArrayType, Span};
 use crate::codecs::{Codec, Config};
 use crate::error::{Result, ensure, error, reserve};
 use crate::protocol::StreamInfo;

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use crate::array::ArrayType;
+use crate::array_type::ArrayType;
 use crate::error::{Error, Result, error};
 use crate::protocol::{Opened, Poll, Tile, TileCoder, TileOutput, Window, Writer};
 use crate::settings::{self, Settings};

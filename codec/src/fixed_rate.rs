@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
-use crate::array::{ArrayType, Span};
+use crate::array_type::{ArrayType, Span};
 use crate::error::{Error, Result, ensure, error};
 use crate::protocol::{Opened, Poll, Reader, StreamInfo, Tile, Tiling, Window, Writer};
 

@@ -6,10 +6,12 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(test)]
+extern crate std;
 
 // The hidden modules are public only for the workspace's tests. Their contract is the WIT.
 #[doc(hidden)]
-pub mod array;
+pub mod array_type;
 #[doc(hidden)]
 pub mod arrays;
 mod bytes;
@@ -19,17 +21,18 @@ mod component;
 pub mod dtype;
 pub mod error;
 mod fixed_rate;
-mod grid;
 pub mod linear_quantize;
 mod linquant;
 mod packbits;
 #[doc(hidden)]
 pub mod protocol;
+#[cfg(test)]
+mod random;
 mod region;
 #[doc(hidden)]
 pub mod resolver;
 mod settings;
+mod simd;
 #[doc(hidden)]
 pub mod tiles;
-#[cfg(target_feature = "simd128")]
-mod vectors;
+mod word;

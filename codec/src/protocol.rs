@@ -7,7 +7,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::array::{ArrayType, Span};
+use crate::array_type::{ArrayType, Span};
 use crate::error::Result;
 
 /// How an array is cut into tiles, which are numbered in C order. Those at the far edges are cut

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::array::{Element, Span};
+use crate::array_type::{Element, Span};
 use crate::error::{Result, ensure};
 
 /// Checks that there is one span for each axis, and within it.

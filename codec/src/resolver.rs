@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use crate::array::{ArrayType, Element};
+use crate::array_type::{ArrayType, Element};
 use crate::codecs::Config;
 use crate::dtype::Dtype;
 use crate::error::Result;

@@ -6,7 +6,7 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use crate::array::ArrayType;
+use crate::array_type::ArrayType;
 use crate::error::{Result, ensure};
 use crate::fixed_rate::{self, Layout, OnePassWriter};
 use crate::protocol::{Opened, Poll, Tile, TileCoder, TileOutput, Writer, serialise};

@@ -8,7 +8,7 @@ use super::Component;
 use super::bindings::exports::numcodecs::abc::codec::{
     self as wit, AnyArray, AnyArrayData, AnyArrayDtype, AnyArrayPrototype,
 };
-use crate::array::{ArrayType, Element};
+use crate::array_type::{ArrayType, Element};
 use crate::dtype::Dtype;
 use crate::error::{Error, Result, ensure, error};
 use crate::linear_quantize::{Config, ID, SCHEMA};

@@ -1,7 +1,7 @@
 use alloc::vec::Vec;
 
 use super::bindings::exports::linquant::codec::types as wit;
-use crate::array::{ArrayType, Element, Span};
+use crate::array_type::{ArrayType, Element, Span};
 use crate::dtype::Dtype;
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::StreamInfo;

@@ -4,13 +4,14 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use super::kernels;
 use super::range::{Float, Range};
 use super::scale::Scale;
-use crate::array::{ArrayType, Element};
+use crate::array_type::{ArrayType, Element};
 use crate::dtype::Dtype;
 use crate::error::{Result, ensure};
-use crate::fixed_rate;
 use crate::protocol::{Tile, TileCoder, TileOutput, serialise};
+use crate::{fixed_rate, simd};
 
 /// The note of a scan is the tile's range. The note of a decoding is the bitwise OR of its codes.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -32,8 +33,9 @@ impl Coder {
     }
 
     fn scan_as<T: Float>(tile: &Tile, data: &[u8]) -> Result<Vec<u8>> {
-        #[cfg(target_feature = "simd128")]
-        if let Some((range, done)) = super::simd::scan::<T>(data) {
+        if simd::enabled()
+            && let Some((range, done)) = kernels::scan::<T>(data)
+        {
             let rest = values::<T>(&data[done * size_of::<T>()..]);
             return Ok(serialise(&Range::of(rest, tile.first + done as u64, Some(range))?.widen()));
         }
@@ -43,8 +45,9 @@ impl Coder {
     fn encode_as<T: Float>(self, tile: &Tile, data: &[u8]) -> Result<TileOutput> {
         let (range, word) = (self.range.narrow::<T>(), self.scale.word_bytes());
         let mut bytes = Vec::with_capacity(data.len() / size_of::<T>() * word);
-        #[cfg(target_feature = "simd128")]
-        super::simd::encode(range, self.scale, data, &mut bytes);
+        if simd::enabled() {
+            kernels::encode(range, self.scale, data, &mut bytes);
+        }
         let done = bytes.len() / word;
         for (value, index) in values::<T>(&data[done * size_of::<T>()..]).zip(done as u64..) {
             let t = range.normalise(value);
@@ -68,9 +71,8 @@ impl Coder {
         let (range, word) = (self.range.narrow::<T>(), self.scale.word_bytes());
         let mut bytes = Vec::with_capacity(codes.len() / word * size_of::<T>());
         let mut used_bits = 0;
-        #[cfg(target_feature = "simd128")]
-        {
-            used_bits |= super::simd::decode(range, self.scale, codes, &mut bytes);
+        if simd::enabled() {
+            used_bits |= kernels::decode(range, self.scale, codes, &mut bytes);
         }
         for code in codes.chunks_exact(word).skip(bytes.len() / size_of::<T>()) {
             let code = code.iter().rev().fold(0, |code, &byte| code << 8 | u64::from(byte));
@@ -107,5 +109,38 @@ impl TileCoder for Coder {
             true => self.decode_as::<f32>(&bytes),
             false => self.decode_as::<f64>(&bytes),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Random, cases};
+    use crate::simd::testing::agreed;
+
+    fn holds_kernels_to_definitions<T: Float>() {
+        let mut random = Random(1);
+        for bits in cases(1..=64) {
+            let values: Vec<T> =
+                (0..70).map(|_| T::nearest(90.0 * random.share() - 30.0)).collect();
+            let data: &[u8] = bytemuck::cast_slice(&values);
+            let tile = Tile { index: 0, first: 0, shape: alloc::vec![70] };
+            let note = agreed(|| Coder::scan_as::<T>(&tile, data).unwrap());
+            let coder = Coder {
+                scale: Scale::new(bits).unwrap(),
+                range: postcard::from_bytes(&note).unwrap(),
+            };
+            let codes = agreed(|| coder.encode_as::<T>(&tile, data).unwrap().bytes);
+            agreed(|| {
+                let output = coder.decode_as::<T>(&codes);
+                (output.bytes, output.note)
+            });
+        }
+    }
+
+    #[test]
+    fn kernels_scan_encode_and_decode_as_defined() {
+        holds_kernels_to_definitions::<f32>();
+        holds_kernels_to_definitions::<f64>();
     }
 }

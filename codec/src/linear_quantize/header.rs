@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::config::ID;
 use super::range::{Float, Range};
-use crate::array::{ArrayType, Element};
+use crate::array_type::{ArrayType, Element};
 use crate::dtype::Dtype;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::protocol::serialise;

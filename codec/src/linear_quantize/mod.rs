@@ -16,10 +16,9 @@
 mod coder;
 mod config;
 mod header;
+mod kernels;
 mod range;
 mod scale;
-#[cfg(target_feature = "simd128")]
-mod simd;
 mod stream;
 
 use alloc::{vec, vec::Vec};
@@ -33,7 +32,7 @@ pub use self::range::Float;
 use self::range::Range;
 pub use self::scale::Scale;
 pub(crate) use self::stream::{open, writer};
-use crate::array::{ArrayType, Element};
+use crate::array_type::{ArrayType, Element};
 use crate::error::{Result, ensure};
 
 /// Encodes `values`, an array of this shape in C order, as a stream of words. `to_code` is given

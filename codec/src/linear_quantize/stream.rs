@@ -9,7 +9,7 @@ use super::config::{Config, ID};
 use super::header::{Header, MAX_HEADER_BYTES};
 use super::range::Range;
 use super::scale::Scale;
-use crate::array::{ArrayType, Element, Span};
+use crate::array_type::{ArrayType, Element, Span};
 use crate::dtype::Dtype;
 use crate::error::{Error, Result, ensure, error};
 use crate::fixed_rate::Layout;

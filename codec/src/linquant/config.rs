@@ -1,47 +1,49 @@
 //! The user's settings.
 
-use alloc::{format, string::String};
+use alloc::{boxed::Box, format, string::String};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::bound::float_at_most;
-use super::quantize::{Precision, Quantizer};
-use super::scalar::Scalar;
-use super::{ID, fill};
+use super::codes::Packing;
+use super::container::{self, Header, StoredMode, tile_shape};
+use super::fill;
+use super::numbers::scalar::Scalar;
+use super::values::share::float_at_most;
+use super::values::{Precision, Quantizer};
+use crate::array_type::ArrayType;
 use crate::dtype::Dtype;
 use crate::error::{Result, error};
-use crate::protocol::{OwnFill, Resolved};
+use crate::protocol::{Opened, OwnFill, Poll, Resolved, Window, Writer};
 use crate::settings::{self, Settings};
+
+/// The codec's `id` in a config.
+pub const ID: &str = "linquant";
 
 /// What the user asks of the error.
 #[derive(Clone, Copy)]
-pub(super) enum Mode {
+enum Mode {
     AbsError(f64),
     RelError(f64),
     Bits(u8),
 }
 
-/// How codes become bytes.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Packing {
-    Plain,
-    Fast,
-    Small,
-}
+const PACKINGS: [Packing; 3] = [Packing::Plain, Packing::Fast, Packing::Small];
 
-impl Packing {
-    const ALL: [Self; 3] = [Self::Plain, Self::Fast, Self::Small];
-    const NAMES: [&str; 3] = ["plain", "fast", "small"];
+fn packing_name(packing: Packing) -> &'static str {
+    match packing {
+        Packing::Plain => "plain",
+        Packing::Fast => "fast",
+        Packing::Small => "small",
+    }
 }
 
 /// A checked config.
 #[derive(Clone)]
 pub struct Config {
-    pub(super) mode: Mode,
-    pub(super) packing: Packing,
+    mode: Mode,
+    packing: Packing,
     /// As it was spelled: only a dtype gives it a meaning. Null if there is none.
-    pub(super) fill_value: Value,
+    fill_value: Value,
 }
 
 impl Config {
@@ -62,14 +64,26 @@ impl Config {
                 "give exactly one of `abs_error`, `rel_error` and `bits`; {count} were given"
             ));
         };
-        let packing = match (settings::choice(&settings, "packing", &Packing::NAMES)?, mode) {
-            (Some(index), _) => Packing::ALL[index],
-            (None, Mode::Bits(_)) => Packing::Plain,
-            (None, _) => Packing::Fast,
-        };
+        let packing =
+            match (settings::choice(&settings, "packing", &PACKINGS.map(packing_name))?, mode) {
+                (Some(index), _) => PACKINGS[index],
+                (None, Mode::Bits(_)) => Packing::Plain,
+                (None, Mode::AbsError(_) | Mode::RelError(_)) => Packing::Fast,
+            };
         let fill_value = settings.remove("fill_value").unwrap_or_default();
         fill::check_spelling(&fill_value)?;
         Ok(Self { mode, packing, fill_value })
+    }
+
+    /// The config that wrote a stream.
+    fn of(header: &Header) -> Self {
+        let mode = match header.mode {
+            StoredMode::AbsError(bound) => Mode::AbsError(bound),
+            StoredMode::RelError { share, .. } => Mode::RelError(share),
+            StoredMode::Bits(bits) => Mode::Bits(bits),
+        };
+        let fill_value = fill::to_json(&header.fills, header.dtype);
+        Self { mode, packing: header.packing.into(), fill_value }
     }
 
     /// What the config means for this dtype, in a container that has a fill of its own.
@@ -99,13 +113,36 @@ impl Config {
             Mode::RelError(share) => ("rel_error", share.into()),
             Mode::Bits(bits) => ("bits", bits.into()),
         };
-        let packing = Packing::NAMES[self.packing as usize];
+        let packing = packing_name(self.packing);
         let fill = match &self.fill_value {
             Value::Null => String::new(),
             value => format!(r#","fill_value":{value}"#),
         };
         format!(r#"{{"id":"{ID}","{key}":{value},"packing":"{packing}"{fill}}}"#)
     }
+}
+
+/// Checks that the config suits an array of this type.
+pub fn writer(config: &Config, array: &ArrayType) -> Result<Box<dyn Writer>> {
+    let dtype = array.element().dtype()?;
+    let header = Header {
+        dtype,
+        shape: array.shape().to_vec(),
+        tile_shape: tile_shape::choose(dtype, array.shape()),
+        mode: match config.mode {
+            Mode::AbsError(bound) => StoredMode::AbsError(bound),
+            Mode::RelError(share) => StoredMode::RelError { share, bound: 0.0 },
+            Mode::Bits(bits) => StoredMode::Bits(bits),
+        },
+        packing: config.packing.into(),
+        fills: fill::to_bytes(&config.fill_value, dtype)?,
+    };
+    Ok(container::writer(header, array))
+}
+
+/// Polls for the header of a stream.
+pub fn open(window: &Window, length: Option<u64>) -> Result<Poll<Opened>> {
+    container::open(window, length, |header| Config::of(header).to_json())
 }
 
 fn error_bound(settings: &Settings, key: &str) -> Result<Option<f64>> {

@@ -5,9 +5,9 @@ use core::ops::Range;
 
 use serde_json::Value;
 
-use super::scalar::Scalar;
 use crate::dtype::{Dtype, Number};
 use crate::error::{Result, ensure, error};
+use crate::linquant::numbers::scalar::Scalar;
 use crate::protocol::OwnFill;
 
 pub const MAX_FILLS: usize = 4;

@@ -1,32 +1,31 @@
 //! The `linquant` codec, as `docs/format.md` specifies it.
 //!
-//! A tile's values pass through `tile` (missing values), `quantize`, `predict`, and `pack` or
-//! `entropy`. `container` frames the tiles. Each `simd` module does what its parent defines.
+//! Its parts, each of which imports only from those after it:
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `config` | The settings |
+//! | `container` | The header, the frames and the index |
+//! | `version` | Which format version each feature needs |
+//! | `fill` | Fill values, between JSON and bits |
+//! | `body` | One tile: its kind, exceptions and mask |
+//! | `values` | Numbers to codes and back. These decide every value |
+//! | `codes` | Codes to bytes and back. These lose nothing |
+//! | `numbers` | What the stages share: scalars, extents, masks, geometry, scratch space |
+//! | `wire` | Reading and writing bits and bytes |
 
-mod bit_io;
-mod bound;
-mod buffer;
+mod body;
+mod codes;
 mod config;
 mod container;
-mod cursor;
-mod entropy;
-mod extent;
 mod fill;
-#[cfg(target_feature = "simd128")]
-mod lanes;
-mod mask;
-mod pack;
-mod predict;
-mod quantize;
-mod scalar;
-mod tile;
-mod word;
+mod numbers;
+mod values;
+mod version;
+mod wire;
 
-pub use config::Config;
-pub use container::{Coder, open, writer};
-
-/// The codec's `id` in a config.
-pub const ID: &str = "linquant";
+pub use config::{Config, ID, open, writer};
+pub use container::Coder;
 
 /// The JSON Schema of its config.
 pub const SCHEMA: &str = include_str!("schema.json");

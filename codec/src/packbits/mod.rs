@@ -1,15 +1,13 @@
 //! Zarr's `packbits` codec, as `docs/bytes-and-packbits.md` defines it.
 
 mod field;
-#[cfg(target_feature = "simd128")]
-mod simd;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
 use self::field::Field;
-use crate::array::ArrayType;
+use crate::array_type::ArrayType;
 use crate::dtype::{Dtype, Number};
 use crate::error::{Result, ensure, error};
 use crate::fixed_rate::{self, Layout, OnePassWriter};

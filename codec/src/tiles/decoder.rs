@@ -1,10 +1,10 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
+use super::partition::{MAX_TILE_BYTES, Partition};
 use super::{FAILED, FINISHED, Place, Plan, out_of_order};
-use crate::array::{ArrayType, Span};
+use crate::array_type::{ArrayType, Span};
 use crate::codecs::{self, Codec, Config};
 use crate::error::{Error, Result, ensure};
-use crate::grid::{Grid, MAX_TILE_BYTES};
 use crate::protocol::{Opened, Poll, Reader, StreamInfo, Window};
 
 const MAX_SPAN_BYTES: u64 = 2 * MAX_TILE_BYTES;
@@ -56,7 +56,7 @@ enum Stage {
 /// A stream whose header has been read.
 struct Stream {
     codec: Codec,
-    grid: Grid,
+    partition: Partition,
     coder: Vec<u8>,
     reader: Box<dyn Reader>,
 }
@@ -132,22 +132,22 @@ impl Decoder {
                 "the stream holds {found}, but {expected} was expected"
             );
         }
-        let grid = Grid::new(info.array_type.clone(), tiling)?;
-        self.stream = Some(Stream { codec, grid, coder, reader });
+        let partition = Partition::new(info.array_type.clone(), tiling)?;
+        self.stream = Some(Stream { codec, partition, coder, reader });
         self.stage = Stage::Opened;
         Ok(Poll::Ready(Step::Opened(info)))
     }
 
     fn poll_tile(&mut self) -> Result<Poll<Step>> {
-        let Some(Stream { grid, reader, .. }) = &mut self.stream else {
+        let Some(Stream { partition, reader, .. }) = &mut self.stream else {
             return Err(self.out_of_order("next"));
         };
-        if self.stage == Stage::Opened && !grid.is_whole() {
-            reader.select(grid.wanted());
+        if self.stage == Stage::Opened && !partition.is_whole() {
+            reader.select(partition.wanted());
         }
         self.stage = Stage::Tiles;
-        let Some(index) = grid.next_wanted(self.next_tile) else {
-            if grid.is_whole()
+        let Some(index) = partition.next_wanted(self.next_tile) else {
+            if partition.is_whole()
                 && let Poll::Fetch(span) = reader.check_end(&self.window)?
             {
                 return Ok(Poll::Fetch(span));
@@ -161,7 +161,7 @@ impl Decoder {
         };
         self.next_tile = index + 1;
         self.notes_due += 1;
-        Ok(Poll::Ready(Step::Tile(TileJob { index, bytes, place: grid.place(index) })))
+        Ok(Poll::Ready(Step::Tile(TileJob { index, bytes, place: partition.place(index) })))
     }
 
     /// Answers a [`Step::Fetch`].
@@ -179,14 +179,14 @@ impl Decoder {
     /// Limits the output to one span of indices for each axis.
     pub fn select(&mut self, region: Vec<Span>) -> Result<()> {
         match &mut self.stream {
-            Some(stream) if self.stage == Stage::Opened => stream.grid.select(region),
+            Some(stream) if self.stage == Stage::Opened => stream.partition.select(region),
             _ => Err(out_of_order("select", "it must directly follow the `opened` step")),
         }
     }
 
     /// The plan for [`decode_tile`](super::decode_tile); empty until the header has been read.
     pub fn plan(&self) -> Vec<u8> {
-        let write = |stream: &Stream| Plan::write(stream.codec, &stream.grid, &stream.coder);
+        let write = |stream: &Stream| Plan::write(stream.codec, &stream.partition, &stream.coder);
         self.stream.as_ref().map(write).unwrap_or_default()
     }
 
@@ -205,7 +205,8 @@ impl Decoder {
     pub fn finish(&mut self) -> Result<()> {
         match &mut self.stream {
             Some(stream) if self.notes_due == 0 && self.stage == Stage::Done => {
-                let result = if stream.grid.is_whole() { stream.reader.finish() } else { Ok(()) };
+                let result =
+                    if stream.partition.is_whole() { stream.reader.finish() } else { Ok(()) };
                 self.stage = if result.is_ok() { Stage::Finished } else { Stage::Failed };
                 result
             }

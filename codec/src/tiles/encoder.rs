@@ -1,10 +1,10 @@
 use alloc::{boxed::Box, vec::Vec};
 
+use super::partition::Partition;
 use super::{FAILED, FINISHED, Place, Plan, out_of_order};
-use crate::array::ArrayType;
+use crate::array_type::ArrayType;
 use crate::codecs::{Codec, Config};
 use crate::error::{Error, Result};
-use crate::grid::Grid;
 use crate::protocol::Writer;
 
 /// The shape of an encoder's work.
@@ -29,7 +29,7 @@ enum Stage {
 /// Steers the encoding of one array.
 pub struct Encoder {
     codec: Codec,
-    grid: Grid,
+    partition: Partition,
     writer: Box<dyn Writer>,
     outline: Outline,
     stage: Stage,
@@ -40,14 +40,14 @@ impl Encoder {
     pub fn open(config: &str, array_type: ArrayType) -> Result<Self> {
         let config = Config::parse(config)?;
         let writer = config.writer(&array_type)?;
-        let grid = Grid::new(array_type, writer.tiling())?;
+        let partition = Partition::new(array_type, writer.tiling())?;
         let outline = Outline {
-            tiles: grid.tile_count(),
+            tiles: partition.tile_count(),
             scans: writer.needs_scan().into(),
             max_encoded_size: writer.max_encoded_size(),
         };
         let stage = Stage::Scanning { notes_due: outline.tiles * u64::from(outline.scans) };
-        Ok(Self { codec: config.codec(), grid, writer, outline, stage })
+        Ok(Self { codec: config.codec(), partition, writer, outline, stage })
     }
 
     /// How many tiles and passes there are.
@@ -57,13 +57,13 @@ impl Encoder {
 
     /// Which elements form the tile with this index.
     pub fn place(&self, index: u64) -> Result<Place> {
-        self.grid.check_index(index)?;
-        Ok(self.grid.place(index))
+        self.partition.check_index(index)?;
+        Ok(self.partition.place(index))
     }
 
     /// The plan for the pass that is about to begin.
     pub fn plan(&self) -> Vec<u8> {
-        Plan::write(self.codec, &self.grid, &self.writer.coder())
+        Plan::write(self.codec, &self.partition, &self.writer.coder())
     }
 
     /// Takes the note of the next tile.

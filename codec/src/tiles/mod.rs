@@ -2,15 +2,16 @@
 
 mod decoder;
 mod encoder;
+mod partition;
 mod plan;
 
 use alloc::vec::Vec;
 
 pub use self::decoder::{Decoder, Hints, Step, TileJob};
 pub use self::encoder::{Encoder, Outline};
+pub use self::partition::Place;
 pub(crate) use self::plan::Plan;
 use crate::error::{Error, Result, error};
-pub use crate::grid::Place;
 use crate::protocol::TileOutput;
 
 /// Looks at a tile's elements ahead of encoding, and returns a note.

@@ -2,11 +2,11 @@
 
 use alloc::vec::Vec;
 
-use crate::array::Element;
+use super::partition::Partition;
+use crate::array_type::Element;
 use crate::codecs::{Codec, Coder};
 use crate::dtype::Dtype;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
-use crate::grid::Grid;
 use crate::protocol::{Tile, TileOutput, serialise};
 
 /// Far more than 32 axes need. It bounds what parsing a false plan can allocate.
@@ -14,13 +14,13 @@ const MAX_PLAN_BYTES: usize = 64 << 10;
 
 /// All that is needed to work on any tile of one array.
 pub(crate) struct Plan {
-    grid: Grid,
+    partition: Partition,
     coder: Coder,
 }
 
 impl Plan {
-    pub fn write(codec: Codec, grid: &Grid, coder: &[u8]) -> Vec<u8> {
-        let mut plan = serialise(&(codec, grid));
+    pub fn write(codec: Codec, partition: &Partition, coder: &[u8]) -> Vec<u8> {
+        let mut plan = serialise(&(codec, partition));
         plan.extend_from_slice(coder);
         plan
     }
@@ -28,40 +28,40 @@ impl Plan {
     pub fn parse(plan: &[u8]) -> Result<Self> {
         let parse = || {
             let plan = (plan.len() <= MAX_PLAN_BYTES).then_some(plan)?;
-            let ((codec, grid), coder): ((Codec, Grid), _) =
+            let ((codec, partition), coder): ((Codec, Partition), _) =
                 postcard::take_from_bytes(plan).ok()?;
-            grid.is_valid().then_some(Self { grid, coder: codec.coder(coder)? })
+            partition.is_valid().then_some(Self { partition, coder: codec.coder(coder)? })
         };
         parse().ok_or_else(|| error!(InvalidInput, "the plan was not made by this component"))
     }
 
     pub fn scan(&self, index: u64, data: &[u8]) -> Result<Vec<u8>> {
-        let tile = self.grid.tile(index)?;
+        let tile = self.partition.tile(index)?;
         self.check_elements(&tile, data)?;
-        self.coder.scan(self.grid.array(), &tile, data)
+        self.coder.scan(self.partition.array(), &tile, data)
     }
 
     pub fn encode(&self, index: u64, data: Vec<u8>) -> Result<TileOutput> {
-        let tile = self.grid.tile(index)?;
+        let tile = self.partition.tile(index)?;
         self.check_elements(&tile, &data)?;
-        self.coder.encode(self.grid.array(), &tile, data)
+        self.coder.encode(self.partition.array(), &tile, data)
     }
 
     pub fn decode(&self, index: u64, bytes: Vec<u8>) -> Result<TileOutput> {
-        let tile = self.grid.tile(index)?;
+        let tile = self.partition.tile(index)?;
         ensure!(
-            self.grid.next_wanted(index) == Some(index),
+            self.partition.next_wanted(index) == Some(index),
             InvalidInput,
             "tile {index} lies outside the selected region"
         );
-        let TileOutput { bytes, note } = self.coder.decode(self.grid.array(), &tile, bytes)?;
+        let TileOutput { bytes, note } = self.coder.decode(self.partition.array(), &tile, bytes)?;
         self.check_elements(&tile, &bytes)
             .map_err(|error| Error { kind: ErrorKind::CorruptStream, ..error })?;
-        Ok(TileOutput { bytes: self.grid.crop(&tile, bytes), note })
+        Ok(TileOutput { bytes: self.partition.crop(&tile, bytes), note })
     }
 
     fn check_elements(&self, tile: &Tile, data: &[u8]) -> Result<()> {
-        let (element, count) = (self.grid.array().element(), tile.count());
+        let (element, count) = (self.partition.array().element(), tile.count());
         let needed = element.byte_len(count);
         ensure!(
             data.len() as u64 == needed,
@@ -73,7 +73,7 @@ impl Plan {
         match element {
             Element::Typed(Dtype::Bool) => {
                 if let Some(at) = find_above_one(data) {
-                    let (index, value) = (self.grid.position(tile.index, at as u64), data[at]);
+                    let (index, value) = (self.partition.position(tile.index, at as u64), data[at]);
                     return Err(error!(
                         InvalidInput,
                         "a bool is 0 or 1, but element {index} holds {value}"

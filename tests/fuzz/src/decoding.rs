@@ -1,6 +1,6 @@
 //! What must hold for the decoding of any bytes at all.
 
-use linquant_codec::array::Span;
+use linquant_codec::array_type::Span;
 use linquant_codec::arrays::{self, Array};
 use linquant_codec::error::{ErrorKind, Result};
 use linquant_codec::tiles::{self, Decoder, Hints, Step};

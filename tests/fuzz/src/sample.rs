@@ -2,7 +2,7 @@
 
 use arbitrary::{Arbitrary, Result, Unstructured};
 use half::{bf16, f16};
-use linquant_codec::array::{ArrayType, Element};
+use linquant_codec::array_type::{ArrayType, Element};
 use linquant_codec::dtype::{Dtype, Number};
 use serde_json::{Value, json};
 

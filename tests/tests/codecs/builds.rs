@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::sync::LazyLock;
 
 use linquant::{Config, Endian, Sandbox, Source, View};
-use linquant_codec::array::{ArrayType, Element, Span};
+use linquant_codec::array_type::{ArrayType, Element, Span};
 use linquant_codec::arrays::{self, Array};
 use linquant_codec::dtype::Dtype;
 use linquant_codec::error::{ErrorKind, Result};

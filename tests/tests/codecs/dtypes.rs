@@ -1,6 +1,6 @@
 //! The dtypes, as the codec, the host, the WIT and `tensogram` see them.
 
-use linquant_codec::array::{ArrayType, Element};
+use linquant_codec::array_type::{ArrayType, Element};
 use linquant_codec::dtype::{Dtype, Number};
 use linquant_codec::error::ErrorKind::InvalidInput;
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use linquant_codec::array::ArrayType;
+use linquant_codec::array_type::ArrayType;
 use linquant_codec::dtype::Dtype;
 use linquant_codec::error::ErrorKind::InvalidInput;
 use linquant_codec::tiles::{self, Decoder, Encoder, Hints, Step};

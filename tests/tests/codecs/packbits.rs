@@ -1,6 +1,6 @@
 //! The `packbits` codec.
 
-use linquant_codec::array::{ArrayType, Element};
+use linquant_codec::array_type::{ArrayType, Element};
 use linquant_codec::dtype::{Dtype, Number};
 use linquant_codec::error::ErrorKind::{CorruptStream, InvalidConfig, InvalidInput};
 use proptest::prelude::*;

@@ -1,6 +1,6 @@
 //! A region decodes to that part of the whole array.
 
-use linquant_codec::array::{ArrayType, Span};
+use linquant_codec::array_type::{ArrayType, Span};
 use linquant_codec::dtype::Dtype;
 use linquant_codec::error::ErrorKind::InvalidInput;
 use linquant_codec::tiles::{Decoder, Hints, Step};

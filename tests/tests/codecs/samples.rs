@@ -1,6 +1,6 @@
 //! Seeded inputs.
 
-use linquant_codec::array::{ArrayType, Element};
+use linquant_codec::array_type::{ArrayType, Element};
 use linquant_codec::dtype::Dtype;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

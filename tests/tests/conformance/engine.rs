@@ -26,19 +26,19 @@ fn needs_type(case: &Case) -> bool {
 pub struct Native;
 
 impl Native {
-    fn array_type(case: &Case) -> native::array::ArrayType {
+    fn array_type(case: &Case) -> native::array_type::ArrayType {
         let element = match case.element {
             Element::Opaque { width, swap_unit } => {
-                native::array::Element::Opaque { width, swap_unit }
+                native::array_type::Element::Opaque { width, swap_unit }
             }
             typed => {
                 let mut all = native::dtype::Dtype::ALL.iter();
-                native::array::Element::Typed(
+                native::array_type::Element::Typed(
                     *all.find(|it| it.name() == typed.to_string()).unwrap(),
                 )
             }
         };
-        native::array::ArrayType::new(element, case.shape.clone()).unwrap()
+        native::array_type::ArrayType::new(element, case.shape.clone()).unwrap()
     }
 
     fn kind(error: native::error::Error) -> String {

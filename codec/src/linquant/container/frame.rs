@@ -5,17 +5,17 @@ use alloc::{vec, vec::Vec};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::array::ArrayType;
+use crate::array_type::ArrayType;
 use crate::error::{Result, ensure, error};
-use crate::linquant::tile::{Recipe, TileCodec};
-use crate::linquant::word::Word;
+use crate::linquant::body::{Recipe, TILE_NUMBERS, TileCodec};
 use crate::protocol::{Tile, TileCoder, TileOutput, serialise};
+use crate::word::Word;
 
 pub const LENGTH_BYTES: u64 = 4;
 pub const CHECKSUM_BYTES: u64 = 4;
 
-/// The most bytes between a frame's length and its checksum: a flag, and 2^16 raw numbers.
-pub const MAX_BODY_BYTES: u64 = 1 + (8 << 16);
+/// The most bytes between a frame's length and its checksum: a kind, and the widest raw numbers.
+pub const MAX_BODY_BYTES: u64 = 1 + 8 * TILE_NUMBERS;
 
 pub fn hash(bytes: &[u8], seed: u64) -> u64 {
     xxh3_64_with_seed(bytes, seed)

@@ -6,26 +6,55 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tile_shape;
-use crate::array::{ArrayType, Element};
+use crate::array_type::{ArrayType, Element};
 use crate::dtype::Dtype;
 use crate::error::{Error, Result, ensure, error};
-use crate::linquant::config::{Config, Mode, Packing};
+use crate::linquant::body::Recipe;
+use crate::linquant::codes::Packing;
 use crate::linquant::fill::{self, MAX_FILLS};
-use crate::linquant::tile::{Precision, Recipe};
-use crate::protocol::{StreamInfo, Tiling, serialise};
+use crate::linquant::values::Precision;
+use crate::linquant::version;
+use crate::protocol::{Tiling, serialise};
 
 const MAGIC: [u8; 3] = *b"\x89LQ";
-const VERSION: u8 = 1;
 
 /// More than any header and its checksum take.
 pub const MAX_BYTES: u64 = 1024;
 
-/// A [`Mode`], with the bound that `rel_error` came to.
+/// The mode, with the bound that `rel_error` came to.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum StoredMode {
     AbsError(f64),
     RelError { share: f64, bound: f64 },
     Bits(u8),
+}
+
+/// The packing that was asked for. The order is the format's.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum StoredPacking {
+    Plain,
+    Fast,
+    Small,
+}
+
+impl From<Packing> for StoredPacking {
+    fn from(packing: Packing) -> Self {
+        match packing {
+            Packing::Plain => Self::Plain,
+            Packing::Fast => Self::Fast,
+            Packing::Small => Self::Small,
+        }
+    }
+}
+
+impl From<StoredPacking> for Packing {
+    fn from(packing: StoredPacking) -> Self {
+        match packing {
+            StoredPacking::Plain => Self::Plain,
+            StoredPacking::Fast => Self::Fast,
+            StoredPacking::Small => Self::Small,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +63,7 @@ pub struct Header {
     pub shape: Vec<u64>,
     pub tile_shape: Vec<u64>,
     pub mode: StoredMode,
-    pub packing: Packing,
+    pub packing: StoredPacking,
     pub fills: Vec<u8>,
 }
 
@@ -44,7 +73,7 @@ pub fn cut_short() -> Error {
 
 impl Header {
     pub fn to_bytes(&self) -> Vec<u8> {
-        [&MAGIC[..], &[VERSION], &serialise(self)].concat()
+        [&MAGIC[..], &[version::needed(&self.recipe())], &serialise(self)].concat()
     }
 
     /// The header at the start of `bytes`, not yet checked, and its length.
@@ -58,10 +87,11 @@ impl Header {
         let (&version, body) =
             bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first).ok_or_else(cut_short)?;
         ensure!(
-            version == VERSION,
+            (1..=version::NEWEST).contains(&version),
             Unsupported,
-            "the stream has format version {version}, and this linquant reads version {VERSION}; \
-             a newer linquant is needed, unless the stream is damaged"
+            "the stream has format version {version}, and this linquant reads up to version {}; \
+             a newer linquant is needed, unless the stream is damaged",
+            version::NEWEST
         );
         match postcard::take_from_bytes(body) {
             Ok((header, rest)) => Ok((header, bytes.len() - rest.len())),
@@ -82,7 +112,7 @@ impl Header {
             .map_err(|cause| damaged(&cause.message))?;
         let valid_share = match self.mode {
             StoredMode::RelError { share, .. } => Precision::Within(share).is_valid(),
-            _ => true,
+            StoredMode::AbsError(_) | StoredMode::Bits(_) => true,
         };
         let element = fill::element_bytes(self.dtype);
         if !valid_share || !self.precision().is_valid() {
@@ -148,22 +178,24 @@ impl Header {
     }
 
     pub fn recipe(&self) -> Recipe {
-        Recipe { precision: self.precision(), packing: self.packing, fills: self.fills.clone() }
+        Recipe {
+            precision: self.precision(),
+            packing: self.packing.into(),
+            fills: self.fills.clone(),
+        }
     }
 
-    pub fn info(&self, array_type: ArrayType) -> StreamInfo {
-        let (mode, bound) = match self.mode {
-            StoredMode::AbsError(bound) => (Mode::AbsError(bound), Value::from(bound)),
-            StoredMode::RelError { share, bound } => (Mode::RelError(share), bound.into()),
-            StoredMode::Bits(bits) => (Mode::Bits(bits), Value::Null),
+    /// What a stream tells of itself beyond its config, as JSON.
+    pub fn details(&self) -> String {
+        let bound = match self.precision() {
+            Precision::Within(bound) => Value::from(bound),
+            Precision::Bits(_) => Value::Null,
         };
-        let fill_value = fill::to_json(&self.fills, self.dtype);
-        let config = Config { mode, packing: self.packing, fill_value }.to_json();
         let tile_shape = if self.is_indexed() { &self.tile_shape } else { &self.shape };
         let (tile_shape, tiles) = (Value::from(&tile_shape[..]), self.tile_count());
-        let details: String = format!(
-            r#"{{"format_version":{VERSION},"tile_shape":{tile_shape},"tiles":{tiles},"error_bound":{bound}}}"#
-        );
-        StreamInfo { array_type, config, details }
+        let version = version::needed(&self.recipe());
+        format!(
+            r#"{{"format_version":{version},"tile_shape":{tile_shape},"tiles":{tiles},"error_bound":{bound}}}"#
+        )
     }
 }

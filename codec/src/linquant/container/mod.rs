@@ -3,9 +3,10 @@
 mod frame;
 mod header;
 mod reader;
-mod tile_shape;
+pub mod tile_shape;
 mod writer;
 
 pub use frame::Coder;
+pub use header::{Header, StoredMode};
 pub use reader::open;
 pub use writer::writer;

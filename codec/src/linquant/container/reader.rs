@@ -1,12 +1,12 @@
 //! Finding the tiles of a stream, and checking what lies around them.
 
-use alloc::boxed::Box;
+use alloc::{boxed::Box, string::String};
 
 use super::frame::{self, CHECKSUM_BYTES, Coder, LENGTH_BYTES, MAX_BODY_BYTES, checksum, hash};
 use super::header::{self, Header, cut_short};
-use crate::array::Span;
+use crate::array_type::Span;
 use crate::error::{Result, ensure};
-use crate::protocol::{Opened, Poll, Reader, Window, serialise};
+use crate::protocol::{Opened, Poll, Reader, StreamInfo, Window, serialise};
 
 /// The most entries of the index in one fetch.
 const INDEX_PAGE: u64 = 1024;
@@ -24,8 +24,12 @@ macro_rules! fetched {
     };
 }
 
-/// Polls for the header.
-pub fn open(window: &Window, length: Option<u64>) -> Result<Poll<Opened>> {
+/// Polls for the header, whose config `describe` spells.
+pub fn open(
+    window: &Window,
+    length: Option<u64>,
+    describe: fn(&Header) -> String,
+) -> Result<Poll<Opened>> {
     let bytes = fetched!(window, (0..header::MAX_BYTES), 0..header::MAX_BYTES);
     let (header, header_length) = Header::parse(bytes)?;
     let (seed, rest) = (hash(&bytes[..header_length], 0), &bytes[header_length..]);
@@ -52,7 +56,9 @@ pub fn open(window: &Window, length: Option<u64>) -> Result<Poll<Opened>> {
         Box::new(LoneTile(start..start + 1 + array.byte_len() + CHECKSUM_BYTES + 1))
     };
     let coder = serialise(&Coder { recipe: header.recipe(), seed, indexed: header.is_indexed() });
-    Ok(Poll::Ready(Opened { info: header.info(array), tiling: header.tiling(), coder, reader }))
+    let info =
+        StreamInfo { array_type: array, config: describe(&header), details: header.details() };
+    Ok(Poll::Ready(Opened { info, tiling: header.tiling(), coder, reader }))
 }
 
 fn ensure_end(rest: &[u8]) -> Result<()> {

@@ -3,9 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use crate::dtype::Dtype;
-
-/// The most numbers that a tile holds.
-const TILE_NUMBERS: u64 = 1 << 16;
+use crate::linquant::body::TILE_NUMBERS;
 
 /// The most numbers from a tile's first to its last: what a streaming host must hold.
 const WINDOW_NUMBERS: u64 = 1 << 21;

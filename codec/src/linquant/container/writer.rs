@@ -4,13 +4,11 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::frame::{self, CHECKSUM_BYTES, Coder, LENGTH_BYTES, checksum, hash};
 use super::header::{Header, StoredMode};
-use super::tile_shape;
-use crate::array::ArrayType;
+use crate::array_type::ArrayType;
 use crate::error::{Result, error, reserve};
-use crate::linquant::config::{Config, Mode};
-use crate::linquant::extent::Extent;
-use crate::linquant::scalar::Scalar;
-use crate::linquant::{bound, fill};
+use crate::linquant::numbers::extent::Extent;
+use crate::linquant::numbers::scalar::Scalar;
+use crate::linquant::values::share::share_of_range;
 use crate::protocol::{Tiling, Writer, serialise};
 
 struct StreamWriter {
@@ -25,23 +23,9 @@ struct StreamWriter {
     index: Vec<u8>,
 }
 
-/// Checks that the config suits an array of this type.
-pub fn writer(config: &Config, array: &ArrayType) -> Result<Box<dyn Writer>> {
-    let dtype = array.element().dtype()?;
-    let header = Header {
-        dtype,
-        shape: array.shape().to_vec(),
-        tile_shape: tile_shape::choose(dtype, array.shape()),
-        mode: match config.mode {
-            Mode::AbsError(bound) => StoredMode::AbsError(bound),
-            Mode::RelError(share) => StoredMode::RelError { share, bound: 0.0 },
-            Mode::Bits(bits) => StoredMode::Bits(bits),
-        },
-        packing: config.packing,
-        fills: fill::to_bytes(&config.fill_value, dtype)?,
-    };
+pub fn writer(header: Header, array: &ArrayType) -> Box<dyn Writer> {
     let (array, index) = (array.clone(), Vec::new());
-    Ok(Box::new(StreamWriter { header, array, extent: None, seed: 0, chain: 0, written: 0, index }))
+    Box::new(StreamWriter { header, array, extent: None, seed: 0, chain: 0, written: 0, index })
 }
 
 impl Writer for StreamWriter {
@@ -82,7 +66,7 @@ impl Writer for StreamWriter {
         if let (StoredMode::RelError { share, bound }, Some(extent)) =
             (&mut self.header.mode, self.extent)
         {
-            *bound = bound::share_of_range(*share, Scalar::of(self.header.dtype), extent);
+            *bound = share_of_range(*share, Scalar::of(self.header.dtype), extent);
         }
         let mut bytes = self.header.to_bytes();
         self.seed = hash(&bytes, 0);

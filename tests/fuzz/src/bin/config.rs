@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use linquant_codec::array::{ArrayType, Element};
+use linquant_codec::array_type::{ArrayType, Element};
 use linquant_codec::{arrays, dtype::Dtype, tiles::Hints};
 
 libfuzzer_sys::fuzz_target!(|config: &str| {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use linquant::{Hints, Source};
-use linquant_codec::array::Span;
+use linquant_codec::array_type::Span;
 use linquant_codec::dtype::Dtype;
 use serde_json::Value;
 use sha2::{Digest, Sha256};

@@ -8,7 +8,7 @@ mod numbers;
 mod promises;
 mod sizes;
 
-use linquant_codec::array::ArrayType;
+use linquant_codec::array_type::ArrayType;
 use linquant_codec::dtype::Dtype;
 use serde_json::Value;
 

@@ -1,0 +1,74 @@
+//! From a tile's body to its numbers.
+
+use alloc::vec::Vec;
+
+use super::TileCodec;
+use super::exceptions::Exceptions;
+use super::kind::Kind;
+use crate::error::Result;
+use crate::linquant::codes::{self, Layout, Sink};
+use crate::linquant::numbers::extent::Extent;
+use crate::linquant::numbers::scratch::grow;
+use crate::linquant::values::Quantizer;
+use crate::linquant::wire::cursor::{Cursor, malformed};
+use crate::word::Word;
+
+impl TileCodec {
+    /// Decodes the body that starts at `start` of `bytes`.
+    pub fn decode(&self, bytes: Vec<u8>, start: usize) -> Result<Vec<u8>> {
+        let (scalar, geometry, mut cursor) = (self.scalar, &self.geometry, Cursor::new(bytes));
+        let length = geometry.count * scalar.bytes;
+        cursor.advance(start)?;
+        let Kind::Coded { coding, wide, has_exceptions } = Kind::from_byte(cursor.byte()?)? else {
+            let data = cursor.take(length)?.to_vec();
+            return cursor.finish().map(|()| data);
+        };
+        let exceptions =
+            has_exceptions.then(|| Exceptions::read(scalar, geometry, &mut cursor)).transpose()?;
+        let quantizer = Quantizer::new(scalar, self.precision, self.read_extent(&mut cursor)?);
+        let layout = Layout { geometry, mask: exceptions.as_ref().map(|it| &it.mask) };
+        let mut numbers =
+            Numbers { data: Vec::with_capacity(length), bytes: scalar.bytes, quantizer };
+        match wide {
+            false => codes::decode::<u32>(&mut cursor, coding, layout, &mut numbers)?,
+            true => codes::decode::<u64>(&mut cursor, coding, layout, &mut numbers)?,
+        }
+        if let Some(exceptions) = exceptions {
+            exceptions.restore(&mut numbers.data);
+        }
+        cursor.finish().map(|()| numbers.data)
+    }
+
+    fn read_extent(&self, cursor: &mut Cursor) -> Result<Extent> {
+        let (scalar, mut extent) = (self.scalar, Extent::default());
+        if Quantizer::needs_extent(scalar, self.precision) {
+            extent.min = scalar.read(cursor.take(scalar.bytes)?);
+            extent.max = scalar.read(cursor.take(scalar.bytes)?);
+            if !extent.is_finite(scalar) || !extent.contains(scalar, extent.min) {
+                return Err(malformed("its minimum and maximum are not finite and in order"));
+            }
+        }
+        Ok(extent)
+    }
+}
+
+/// The numbers that the codes so far stand for.
+struct Numbers {
+    data: Vec<u8>,
+    bytes: usize,
+    quantizer: Quantizer,
+}
+
+impl<L: Word> Sink<L> for Numbers {
+    fn push_codes(&mut self, codes: &[L]) {
+        self.quantizer.decode(codes, grow(&mut self.data, codes.len() * self.bytes));
+    }
+
+    fn push_words(&mut self, codes: &[[u8; 2]]) -> usize {
+        let start = self.data.len();
+        let room = grow(&mut self.data, codes.len() * self.bytes);
+        let done = self.quantizer.decode_from_words(codes, room);
+        self.data.truncate(start + done * self.bytes);
+        done
+    }
+}

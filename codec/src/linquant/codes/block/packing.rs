@@ -1,0 +1,208 @@
+//! From codes to bits.
+
+use core::mem::replace;
+
+use super::sizes::{BLOCK, ESCAPE, OVERRUN};
+use crate::simd::*;
+use crate::word::Word;
+
+/// Joins the halves of each 64-bit lane, which hold `bits` bits each.
+#[inline(always)]
+fn join(lanes: v128, bits: u32) -> v128 {
+    v128_or(v128_and(lanes, u64x2_splat(0xffff_ffff)), u64x2_shl(u64x2_shr(lanes, 32), bits))
+}
+
+/// For each width up to 7, the factors of a dot product that joins 16-bit lanes which hold one
+/// value each; those for two; and what takes the gap out from between two bytes.
+static JOINING: [[[u32; 4]; 3]; 8] = {
+    let (mut table, mut width) = ([[[0; 4]; 3]; 8], 0);
+    while width < 8 {
+        table[width] = [
+            [1 | 1 << 16 << width; 4],
+            [1 | 1 << 16 << (2 * width); 4],
+            [(256 - (1 << width)) * 0x1_0001; 4],
+        ];
+        width += 1;
+    }
+    table
+};
+
+/// For widths below 16, from 16-bit lanes.
+#[inline(always)]
+fn pack_words([low, high]: [v128; 2], width: u32, output: &mut [u8]) {
+    let (output, bytes) = (&mut output[..OVERRUN], width as usize % 16);
+    if width <= 7 {
+        let [by_one, by_two] = load(&JOINING[bytes]);
+        let pairs = i16x8_narrow_i32x4(i32x4_dot_i16x8(low, by_one), i32x4_dot_i16x8(high, by_one));
+        let [first, second] = halves(join(i32x4_dot_i16x8(pairs, by_two), 4 * width));
+        first.write(output);
+        second.write(&mut output[bytes..]);
+        return;
+    }
+    for (eight, at) in [(low, 0), (high, bytes)] {
+        let odd = u32x4_shl(u32x4_shr(eight, 16), width);
+        let pairs = v128_or(v128_and(eight, u32x4_splat(0xffff)), odd);
+        let [first, second] = halves(join(pairs, 2 * width));
+        (first | second << (4 * width)).write(&mut output[at..]);
+        (second >> (64 - 4 * width)).write(&mut output[at + 8..]);
+    }
+}
+
+#[inline(always)]
+fn pack([a, b, c, d]: [v128; 4], width: u32, output: &mut [u8]) {
+    let (output, bytes) = (&mut output[..OVERRUN], width as usize);
+    if width < 16 {
+        pack_words([i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d)], width, output);
+    } else if width == 16 {
+        store(output, [low_words(a, b), low_words(c, d)]);
+    } else if width == 32 {
+        store(output, [a, b, c, d]);
+    } else {
+        // A pair leaves under a byte pending, and up to 62 bits follow that.
+        let (mut pending, mut bit) = (0, 0);
+        each!([a, b, c, d], |four| {
+            for pair in halves(join(four, width)) {
+                let (at, shift) = (bit / 8 % 64, bit as u32 % 8);
+                let (word, spill) = (pending | pair << shift, pair >> 1 >> (63 - shift));
+                word.write(&mut output[at..]);
+                output[at + 8] = spill as u8;
+                bit += 2 * bytes;
+                pending = match bit / 8 - at {
+                    8 => spill,
+                    whole => word >> (8 * whole),
+                };
+            }
+        });
+    }
+}
+
+/// Returns how many blocks it packed.
+#[inline(never)]
+pub fn pack_plain<L: Word>(codes: &[L], base: L, width: u32, output: &mut [u8]) -> usize {
+    if L::BITS != 32 {
+        return 0;
+    }
+    let (blocks, base) = (codes.as_chunks::<BLOCK>().0, u32x4_splat(base.into() as u32));
+    let offsets = |block: &[L; BLOCK]| each!(load(block), |codes| i32x4_sub(codes, base));
+    if width == 16 {
+        for (block, output) in blocks.iter().zip(output.as_chunks_mut::<32>().0) {
+            let [a, b, c, d] = offsets(block);
+            store(output, [low_words(a, b), low_words(c, d)]);
+        }
+    } else {
+        for (index, block) in blocks.iter().enumerate() {
+            pack(offsets(block), width, &mut output[2 * index * width as usize..]);
+        }
+    }
+    blocks.len()
+}
+
+/// Packs a group a byte to a lane, with `previous` as for `fast::encode`.
+/// Returns the bytes written, or `None` if a width is above 7.
+#[inline(always)]
+pub fn pack_narrow_group(group: &[u32], previous: Option<u32>, output: &mut [u8]) -> Option<usize> {
+    let (blocks, mut before) = (group.as_chunks::<BLOCK>().0, u32x4_splat(previous.unwrap_or(0)));
+    let narrower = Narrower::new();
+    let zigzagged = each!(QUADS, |pair| {
+        let first = residuals(&blocks[2 * pair], previous.map(|_| &mut before));
+        let second = residuals(&blocks[2 * pair + 1], previous.map(|_| &mut before));
+        [narrower.zigzags(first), narrower.zigzags(second)]
+    });
+    let widths = byte_widths(zigzagged)?;
+    let pairs = (widths | widths >> 4) & 0x00ff_00ff_00ff_00ff;
+    let quads = pairs | pairs >> 8;
+    (quads as u32 & 0xffff | ((quads >> 32) as u32) << 16).write(output);
+
+    let mut end = 4;
+    each!(QUADS, |pair| {
+        let widths = widths >> (16 * pair);
+        end += pack_bytes(zigzagged[pair][0], widths as usize % 8, &mut output[end..]);
+        end += pack_bytes(zigzagged[pair][1], (widths >> 8) as usize % 8, &mut output[end..]);
+    });
+    Some(end)
+}
+
+/// The block itself, or its differences from the last lane of `before` on.
+#[inline(always)]
+fn residuals(block: &[u32; BLOCK], before: Option<&mut v128>) -> [v128; 4] {
+    let Some(before) = before else { return load(block) };
+    each!(load(block), |values| {
+        i32x4_sub(values, i32x4_shuffle::<3, 4, 5, 6>(replace(before, values), values))
+    })
+}
+
+/// Returns the bytes written.
+#[inline(always)]
+fn pack_bytes(bytes: v128, width: usize, output: &mut [u8]) -> usize {
+    let [_, by_two, gaps] = load(&JOINING[width]);
+    let pairs = i16x8_sub(bytes, i16x8_mul(u16x8_shr(bytes, 8), gaps));
+    let [first, second] = halves(join(i32x4_dot_i16x8(pairs, by_two), 4 * width as u32));
+    first.write(output);
+    second.write(&mut output[width..]);
+    2 * width
+}
+
+/// A byte for each vector, with the width of its largest byte. `None` if any is 8.
+#[inline(always)]
+fn byte_widths(pairs: [[v128; 2]; 4]) -> Option<u64> {
+    let [ab, cd, ef, gh] = each!(pairs, |[x, y]| {
+        let low = u8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>(x, y);
+        v128_or(
+            low,
+            u8x16_shuffle::<8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31>(x, y),
+        )
+    });
+    let merge = |x, y| {
+        v128_or(
+            u16x8_shuffle::<0, 8, 1, 9, 2, 10, 3, 11>(x, y),
+            u16x8_shuffle::<4, 12, 5, 13, 6, 14, 7, 15>(x, y),
+        )
+    };
+    let (first, last) = (merge(ab, cd), merge(ef, gh));
+    let both =
+        v128_or(u32x4_shuffle::<0, 4, 1, 5>(first, last), u32x4_shuffle::<2, 6, 3, 7>(first, last));
+    let unions = v128_or(both, u64x2_shuffle::<1, 0>(both, both));
+    let of_low = u8x16(0, 1, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4);
+    let of_high = u8x16(0, 5, 6, 6, 7, 7, 7, 7, 8, 8, 8, 8, 8, 8, 8, 8);
+    let of_high = u8x16_swizzle(of_high, v128_and(u16x8_shr(unions, 4), u8x16_splat(15)));
+    let widths = u64x2_extract_lane::<0>(u8x16_max(u8x16_swizzle(of_low, unions), of_high));
+    (widths & 0x0808_0808_0808_0808 == 0).then_some(widths)
+}
+
+/// Returns the bytes written.
+#[inline(always)]
+pub fn pack_group(group: &[u32], output: &mut [u8]) -> usize {
+    let (mut widths, mut end) = (0u32, 4);
+    let mut blocks = group.as_chunks::<BLOCK>().0;
+    // A call within this loop would cost every block its registers.
+    while let [block, rest @ ..] = blocks {
+        // What saturates here has a width of 16.
+        let [a, b, c, d] = load(block);
+        let zigzag = |words| v128_xor(i16x8_add(words, words), i16x8_shr(words, 15));
+        let [low, high] = [zigzag(i16x8_narrow_i32x4(a, b)), zigzag(i16x8_narrow_i32x4(c, d))];
+        let any = union(v128_or(low, high));
+        let width = 32 - ((any | any >> 16) & 0xffff).leading_zeros();
+        if width >= ESCAPE {
+            break;
+        }
+        pack_words([low, high], width, &mut output[end..]);
+        (widths, end, blocks) = (widths >> 4 | width << 28, end + 2 * width as usize, rest);
+    }
+    for block in blocks {
+        let (width, length) = pack_any(block, &mut output[end..]);
+        (widths, end) = (widths >> 4 | width << 28, end + length);
+    }
+    widths.write(output);
+    end
+}
+
+/// Returns the four-bit width and the bytes written.
+#[inline(never)]
+fn pack_any(block: &[u32; BLOCK], output: &mut [u8]) -> (u32, usize) {
+    let values @ [a, b, c, d] = each!(load(block), |residuals| zigzag(residuals));
+    let width = union(v128_or(v128_or(a, b), v128_or(c, d))).bit_length();
+    let start = usize::from(width >= ESCAPE);
+    output[0] = width as u8;
+    pack(values, width, &mut output[start..]);
+    (width.min(ESCAPE), start + 2 * width as usize)
+}

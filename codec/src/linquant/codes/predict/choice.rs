@@ -1,0 +1,160 @@
+//! Choosing a tile's predictor from a sample. Any choice decodes to the same values.
+
+use alloc::vec::Vec;
+
+use super::Predictor;
+use super::cost::{self, Cost, RUN};
+use crate::linquant::numbers::geometry::{AXES, Geometry};
+use crate::linquant::numbers::mask::Mask;
+use crate::linquant::numbers::scratch::Scratch;
+use crate::word::Word;
+
+/// A sample is one code in 32, which is enough to choose well and costs a few percent.
+const CODES_PER_RUN: usize = 32 * RUN;
+const MIN_RUNS: usize = 12;
+const MAX_RUNS: usize = 96;
+
+/// Below this cost a code, a tile's few events take a sample this much larger to find.
+const SPARSE_COST: u32 = cost::BIT / 8;
+const SPARSE_FACTOR: usize = 6;
+
+/// 2^32 over the golden ratio. Such steps spread evenly, and never fall in step with the rows.
+const GOLDEN_STEP: u32 = 0x9e37_79b9;
+
+/// A last axis of up to this length holds channels, and the next two are the picture.
+const MAX_CHANNELS: usize = 4;
+
+impl Predictor {
+    /// The predictor that looks cheapest, and the base to use with it.
+    pub fn choose<L: Word>(
+        codes: &[L],
+        geometry: &Geometry,
+        cost: Cost,
+        mask: Option<&Mask>,
+    ) -> (Self, L) {
+        let strides = geometry.strides;
+        let widest = Self { orders: highest_orders(geometry, mask.is_some()), strides };
+        if codes.len() < widest.reach() + RUN {
+            return (widest, codes[0]);
+        }
+        let typical = median(codes);
+        let candidates = widest.candidates();
+        let row_axis = strides.iter().position(|&stride| stride == geometry.row);
+        let cheapest = |runs: usize| {
+            let length = RUN * runs.min(codes.len() / RUN);
+            let mut rows = sample(codes, widest, &candidates, length);
+            rows[..length].iter_mut().for_each(|code| *code = code.minus(typical));
+            let row = |index: usize| &rows[index * length..][..length];
+            let costs = candidates.iter().enumerate().map(|(index, candidate)| {
+                let higher = row_axis.filter(|&axis| candidate.orders[axis] < widest.orders[axis]);
+                let higher = index + higher.map_or(0, |axis| widest.candidates_apart(axis));
+                let cost = match cost {
+                    Cost::Tokens => cost::of_tokens(row(index), row(higher)),
+                    Cost::Blocks => cost::of_blocks(row(index)),
+                };
+                // A flat sample says nothing; the rest of such a tile most likely suits two steps.
+                (cost, candidate.orders[0] == 0 || candidate.orders[1] == 0, index)
+            });
+            costs.min().map_or((0, 0), |(cost, _, index)| (cost, index))
+        };
+        let runs = (codes.len() / CODES_PER_RUN).clamp(MIN_RUNS, MAX_RUNS);
+        let (least, mut best) = cheapest(runs);
+        let is_sparse = match cost {
+            Cost::Tokens => least < (runs * RUN) as u32 * SPARSE_COST,
+            Cost::Blocks => false,
+        };
+        if is_sparse {
+            best = cheapest(SPARSE_FACTOR * runs).1;
+        }
+        (candidates[best], if best == 0 { typical } else { codes[0] })
+    }
+
+    /// How far back it looks.
+    fn reach(self) -> usize {
+        self.steps().sum()
+    }
+
+    /// How far apart two candidates are whose orders differ by 1 on this axis.
+    fn candidates_apart(self, axis: usize) -> usize {
+        self.orders[..axis].iter().map(|&order| usize::from(order) + 1).product()
+    }
+
+    /// All predictors with no higher order than this one's, counting up with the first axis fastest.
+    fn candidates(self) -> Vec<Self> {
+        let [a, b, c] = self.orders.map(|order| order + 1);
+        let orders = |index: u8| [index % a, index / a % b, index / a / b];
+        let strides = self.strides;
+        (0..a * b * c).map(|index| Self { orders: orders(index), strides }).collect()
+    }
+}
+
+fn highest_orders(geometry: &Geometry, masked: bool) -> [u8; AXES] {
+    let mut orders = match geometry.strides[1] {
+        // Second differences would run away across a masked area.
+        _ if masked => [1, 1, 1],
+        2..=MAX_CHANNELS => [1, 2, 2],
+        _ => [2, 2, 1],
+    };
+    // A quarter of the tile is left to sample from.
+    let mut room = geometry.count * 3 / 4;
+    for (order, stride) in orders.iter_mut().zip(geometry.strides) {
+        *order = room.checked_div(stride).map_or(0, |fits| fits.min((*order).into()) as u8);
+        room -= usize::from(*order) * stride;
+    }
+    orders
+}
+
+/// The median of a few codes.
+fn median<L: Word>(codes: &[L]) -> L {
+    let few: [L; 9] = core::array::from_fn(|index| codes[(2 * index + 1) * codes.len() / 18]);
+    let below =
+        |code: L| few.iter().filter(|other| other.minus(code).sign_mask() != L::ZERO).count();
+    few.into_iter()
+        .filter(|&code| below(code) <= 4)
+        .max_by_key(|&code| below(code))
+        .unwrap_or(few[4])
+}
+
+/// The residuals of each candidate at the same scattered places: a row of `length` for each.
+#[inline(never)]
+fn sample<L: Word>(
+    codes: &[L],
+    widest: Predictor,
+    candidates: &[Predictor],
+    length: usize,
+) -> Scratch<L> {
+    let reach = widest.reach();
+    let places = (codes.len() - reach - RUN + 1) as u64;
+    let mut rows = Scratch::new(candidates.len() * length);
+    for (candidate, row) in candidates.iter().zip(rows.chunks_mut(length)) {
+        let shifted = &codes[reach - candidate.reach()..];
+        for (index, run) in (1u32..).zip(row.as_chunks_mut::<RUN>().0) {
+            let at = (u64::from(index.wrapping_mul(GOLDEN_STEP)) * places) >> 32;
+            run.copy_from_slice(&shifted[at as usize..][..RUN]);
+        }
+    }
+    // Each row holds the codes at one offset. Differences of neighbouring rows raise the order.
+    for (axis, highest) in widest.orders.into_iter().enumerate() {
+        for order in 1..=highest {
+            for index in
+                (0..candidates.len()).rev().filter(|&at| candidates[at].orders[axis] >= order)
+            {
+                let (nearer, own) = rows.split_at_mut(index * length);
+                let nearer = &nearer[(index - widest.candidates_apart(axis)) * length..];
+                for (own, nearer) in own[..length]
+                    .as_chunks_mut::<RUN>()
+                    .0
+                    .iter_mut()
+                    .zip(nearer.as_chunks::<RUN>().0)
+                {
+                    let mut differences = *nearer;
+                    for lane in 0..RUN {
+                        differences[lane] = differences[lane].minus(own[lane]);
+                    }
+                    *own = differences;
+                }
+            }
+        }
+    }
+    rows
+}

@@ -1,0 +1,166 @@
+//! The least and greatest of some numbers.
+
+use serde::{Deserialize, Serialize};
+
+use super::scalar::Scalar;
+use crate::simd;
+use crate::word::{Word, with_word, words};
+
+/// The bits of the first and last number in the order of [`Scalar::rank`].
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Extent {
+    pub min: u64,
+    pub max: u64,
+}
+
+impl Extent {
+    /// `data` must not be empty.
+    pub fn of(scalar: Scalar, data: &[u8]) -> Self {
+        let (min, max) = with_word!(scalar.bytes, W => rank_range::<W>(scalar, data));
+        Self { min: scalar.with_rank(min), max: scalar.with_rank(max) }
+    }
+
+    pub fn union(self, other: Self, scalar: Scalar) -> Self {
+        let rank = |bits: &u64| scalar.rank(*bits);
+        Self {
+            min: core::cmp::min_by_key(self.min, other.min, rank),
+            max: core::cmp::max_by_key(self.max, other.max, rank),
+        }
+    }
+
+    pub fn contains(self, scalar: Scalar, bits: u64) -> bool {
+        (scalar.rank(self.min)..=scalar.rank(self.max)).contains(&scalar.rank(bits))
+    }
+
+    pub fn is_finite(self, scalar: Scalar) -> bool {
+        scalar.is_finite(self.min) && scalar.is_finite(self.max)
+    }
+}
+
+fn rank_range<W: Word>(scalar: Scalar, data: &[u8]) -> (u64, u64) {
+    let data = &if simd::enabled() { kernels::candidates::<W>(scalar, data) } else { data.into() };
+    let (sign, magnitude) = (W::truncate(scalar.sign_bit()), W::truncate(scalar.magnitude_mask()));
+    let ranks = words::<W>(data).map(|bits| bits ^ (bits.sign_mask() & magnitude) ^ sign);
+    let none = (W::truncate(u64::MAX), W::ZERO);
+    let (min, max) = ranks.fold(none, |(min, max), rank| (min.min(rank), max.max(rank)));
+    (min.into(), max.into())
+}
+
+mod kernels {
+    use alloc::borrow::Cow;
+
+    use super::{Scalar, Word};
+    use crate::simd::*;
+
+    const STRIDE: usize = 128;
+
+    /// [`reduce`] with instructions, which are not closures by themselves.
+    macro_rules! reduce {
+        ($blocks:expr, $($pick:ident),+) => { reduce($blocks, $(|a, b| $pick(a, b)),+) };
+    }
+
+    /// A few numbers of `data`, among them the least and the greatest.
+    pub fn candidates<W: Word>(scalar: Scalar, data: &[u8]) -> Cow<'_, [u8]> {
+        let (blocks, tail) = data.as_chunks::<STRIDE>();
+        // Whatever their signs, the ends of some floats are among the unsigned minimum and the
+        // signed and unsigned maxima of their bits.
+        let found = match (W::BYTES, scalar.sign_bit() != 0 && !scalar.is_float()) {
+            _ if blocks.is_empty() => None,
+            (1, _) => Some(reduce!(blocks, u8x16_min, u8x16_max, i8x16_min, i8x16_max)),
+            (2, _) => Some(reduce!(blocks, u16x8_min, u16x8_max, i16x8_min, i16x8_max)),
+            (4, true) => Some(reduce!(blocks, i32x4_min, i32x4_max, first, first)),
+            (4, false) => Some(reduce!(blocks, u32x4_min, u32x4_max, i32x4_max, first)),
+            _ if scalar.is_float() => doubles(blocks),
+            _ => Some(longs(blocks, scalar.sign_bit())),
+        };
+        match found {
+            Some(vectors) => [bytemuck::bytes_of(&vectors), tail].concat().into(),
+            None => data.into(),
+        }
+    }
+
+    fn first(kept: v128, _: v128) -> v128 {
+        kept
+    }
+
+    #[inline(always)]
+    fn fold(kept: v128, v: &[v128; 8], pick: &impl Fn(v128, v128) -> v128) -> v128 {
+        let low = pick(pick(v[0], v[1]), pick(v[2], v[3]));
+        pick(kept, pick(low, pick(pick(v[4], v[5]), pick(v[6], v[7]))))
+    }
+
+    #[inline(always)]
+    fn reduce(
+        blocks: &[[u8; STRIDE]],
+        a: impl Fn(v128, v128) -> v128,
+        b: impl Fn(v128, v128) -> v128,
+        c: impl Fn(v128, v128) -> v128,
+        d: impl Fn(v128, v128) -> v128,
+    ) -> [v128; 4] {
+        let mut kept = [load::<1>(&blocks[0])[0]; 4];
+        for block in blocks {
+            let v = &load(block);
+            kept = [
+                fold(kept[0], v, &a),
+                fold(kept[1], v, &b),
+                fold(kept[2], v, &c),
+                fold(kept[3], v, &d),
+            ];
+        }
+        kept
+    }
+
+    fn longs(blocks: &[[u8; STRIDE]], sign_bit: u64) -> [v128; 4] {
+        // Only signed comparisons exist.
+        let flip = u64x2_splat(sign_bit ^ 1 << 63);
+        let least = |a, b| v128_bitselect(b, a, i64x2_gt(a, b));
+        let greatest = |a, b| v128_bitselect(a, b, i64x2_gt(a, b));
+        let [mut min, mut max] = [v128_xor(load::<1>(&blocks[0])[0], flip); 2];
+        for half in blocks.as_flattened().as_chunks::<64>().0 {
+            let [a, b, c, d] = each!(load(half), |pair| v128_xor(pair, flip));
+            min = least(min, least(least(a, b), least(c, d)));
+            max = greatest(max, greatest(greatest(a, b), greatest(c, d)));
+        }
+        each!([min, max, min, max], |pair| v128_xor(pair, flip))
+    }
+
+    /// There is no 64-bit integer minimum, and the float one is blind to NaN and to the sign of
+    /// zero. The upper halves of the numbers show when that could matter.
+    fn doubles(blocks: &[[u8; STRIDE]]) -> Option<[v128; 4]> {
+        let [min, max, unsigned, signed] =
+            reduce!(blocks, f64x2_pmin, f64x2_pmax, u32x4_max, i32x4_max);
+        let tops = |v| [u32x4_extract_lane::<1>(v), u32x4_extract_lane::<3>(v)];
+        let infinite = |top: &u32| top & 0x7ff0_0000 == 0x7ff0_0000;
+        let zero = f64x2_splat(0.0);
+        let ends_at_zero = v128_or(f64x2_eq(min, zero), f64x2_eq(max, zero));
+        let both_signs = v128_xor(i64x2_shr(unsigned, 63), i64x2_shr(signed, 63));
+        let doubtful = tops(unsigned).iter().chain(&tops(signed)).any(infinite)
+            || v128_any_true(v128_and(ends_at_zero, both_signs));
+        (!doubtful).then_some([min, max, min, max])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dtype::Dtype;
+    use crate::random::{Random, cases};
+    use crate::simd::testing::agreed;
+    use alloc::vec::Vec;
+
+    #[test]
+    fn kernels_find_the_defined_extent_of_any_bits() {
+        let mut random = Random(1);
+        for scalar in cases(Dtype::ALL).copied().map(Scalar::of) {
+            // All bits; none negative; and only zeros of both signs.
+            for kept in [u64::MAX, scalar.mask() >> 2, scalar.sign_bit()] {
+                let mut data = Vec::new();
+                (0..301).for_each(|_| scalar.push(random.bits() & kept, &mut data));
+                agreed(|| {
+                    let Extent { min, max } = Extent::of(scalar, &data);
+                    (min, max)
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What every stage knows of a tile's numbers.
+
+pub mod extent;
+pub mod geometry;
+pub mod mask;
+pub mod scalar;
+pub mod scratch;

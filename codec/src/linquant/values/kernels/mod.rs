@@ -1,0 +1,197 @@
+//! The quantisers as SIMD kernels. Each covers the common case, stops at the first block of 16
+//! numbers that it does not cover, and returns how many it did.
+
+mod binades;
+mod blocks;
+mod inner;
+mod levels;
+mod long;
+mod quad;
+mod stored;
+
+use core::ops::Range;
+
+pub use self::binades::Binades;
+pub use self::blocks::BLOCK;
+pub use self::inner::Inner;
+use self::inner::{decode_inner, encode_inner};
+use self::levels::{decode_affine, decode_levels, encode_affine, encode_levels};
+use self::stored::{Bfloat16, Float16, Float32, Float64, Integer};
+use crate::linquant::numbers::extent::Extent;
+use crate::linquant::numbers::scalar::Scalar;
+use crate::word::Word;
+
+pub enum Encoding {
+    Binades(Binades),
+    Inner(Inner),
+    /// As `Affine`, for 64-bit integers whose difference from `origin` is `signed` or not.
+    Long {
+        origin: u64,
+        signed: bool,
+        scale: f64,
+    },
+    /// As `Affine`, in `f32` and to at most 16 bits.
+    SingleLevels {
+        origin: f64,
+        scale: f64,
+    },
+    /// The integer nearest to `(value − origin) × scale`, which is below 2^51.
+    Affine {
+        origin: f64,
+        scale: f64,
+    },
+}
+
+pub enum Decoding {
+    Binades(Binades),
+    Inner(Inner),
+    /// As `Affine`, for 64-bit integers. The step has a whole part and a fraction.
+    Long {
+        origin: u64,
+        step: (u64, f64),
+        codes: Range<i32>,
+    },
+    /// In `f64` for that dtype, and in `f32` for the others.
+    Levels {
+        min: f64,
+        max: f64,
+        step: f64,
+        top_code: u32,
+    },
+    /// The number nearest to `origin + code × step`, for these `codes`, which include or end at 0.
+    Affine {
+        origin: f64,
+        step: f64,
+        codes: Range<i64>,
+    },
+}
+
+/// Of the integers in an extent.
+pub fn largest_magnitude(scalar: Scalar, extent: Extent) -> u64 {
+    let magnitude = |bits| scalar.to_integer(bits).unsigned_abs() as u64;
+    magnitude(extent.min).max(magnitude(extent.max))
+}
+
+/// Calls `$kernel` for the stored type of a float scalar of up to 32 bits.
+macro_rules! for_single {
+    ($scalar:expr, $($kernel:ident)::+($($argument:expr),+)) => {
+        match $scalar.fraction_bits() {
+            7 => $($kernel)::+(Bfloat16, $($argument),+),
+            10 => $($kernel)::+(Float16, $($argument),+),
+            _ => $($kernel)::+(Float32, $($argument),+),
+        }
+    };
+}
+
+/// Calls `$kernel` for the stored type of a float scalar.
+macro_rules! for_float {
+    ($scalar:expr, $kernel:ident($($argument:expr),+)) => {
+        match $scalar.bytes {
+            8 => $kernel(Float64, $($argument),+),
+            _ => for_single!($scalar, $kernel($($argument),+)),
+        }
+    };
+}
+
+/// Calls `$kernel` for the stored type of any scalar.
+macro_rules! for_number {
+    ($scalar:expr, $kernel:ident($($argument:expr),+)) => {
+        match $scalar.bytes {
+            _ if $scalar.is_float() => for_float!($scalar, $kernel($($argument),+)),
+            1 => $kernel(Integer::<1>::of($scalar), $($argument),+),
+            2 => $kernel(Integer::<2>::of($scalar), $($argument),+),
+            4 => $kernel(Integer::<4>::of($scalar), $($argument),+),
+            _ => $kernel(Integer::<8>::of($scalar), $($argument),+),
+        }
+    };
+}
+
+impl Encoding {
+    /// Straight to codes of two bytes, for the commonest `bits`.
+    pub fn run_to_words(self, scalar: Scalar, data: &[u8], codes: &mut [[u8; 2]]) -> usize {
+        match (self, scalar.bytes) {
+            (Self::SingleLevels { origin, scale }, 4) => {
+                encode_levels(Float32, origin, scale, data, codes)
+            }
+            (Self::Affine { origin, scale }, 8) if scalar.is_float() => {
+                encode_levels(Float64, origin, scale, data, codes)
+            }
+            _ => 0,
+        }
+    }
+
+    pub fn run<L: Word>(self, scalar: Scalar, data: &[u8], codes: &mut [L]) -> usize {
+        match (self, L::BITS, scalar.bytes) {
+            (Self::Inner(inner), 32, _) => {
+                for_float!(scalar, encode_inner(inner, data, codes))
+            }
+            (Self::SingleLevels { origin, scale }, 32, _) => {
+                let codes: &mut [u32] = bytemuck::cast_slice_mut(codes);
+                for_single!(scalar, encode_levels(origin, scale, data, codes))
+            }
+            (Self::Long { origin, signed, scale }, 32, 8) => {
+                long::encode(origin, signed, scale, data, bytemuck::cast_slice_mut(codes))
+            }
+            (Self::Binades(grid), 32, _) => {
+                for_single!(
+                    scalar,
+                    binades::encode(scalar, grid, data, bytemuck::cast_slice_mut(codes))
+                )
+            }
+            (Self::Affine { origin, scale }, 32, _) => {
+                for_number!(scalar, encode_affine(origin, scale, data, codes))
+            }
+            (Self::Inner(inner), _, 8) => encode_inner(Float64, inner, data, codes),
+            (Self::Affine { origin, scale }, _, 8) if scalar.is_float() => {
+                encode_affine(Float64, origin, scale, data, codes)
+            }
+            _ => 0,
+        }
+    }
+}
+
+impl Decoding {
+    /// The inverse of [`Encoding::run_to_words`].
+    pub fn run_from_words(self, scalar: Scalar, codes: &[[u8; 2]], data: &mut [u8]) -> usize {
+        let Self::Levels { min, max, step, top_code } = self else { return 0 };
+        match scalar.bytes {
+            4 => decode_levels(Float32, [min, max, step], top_code, codes, data),
+            8 => decode_levels(Float64, [min, max, step], top_code, codes, data),
+            _ => 0,
+        }
+    }
+
+    pub fn run<L: Word>(self, scalar: Scalar, signed: bool, codes: &[L], data: &mut [u8]) -> usize {
+        match (self, L::BITS) {
+            (Self::Inner(inner), 32) => {
+                for_float!(scalar, decode_inner(inner, bytemuck::cast_slice(codes), data))
+            }
+            (Self::Levels { min, max, step, top_code }, 32) => {
+                let codes: &[u32] = bytemuck::cast_slice(codes);
+                for_float!(scalar, decode_levels([min, max, step], top_code, codes, data))
+            }
+            (Self::Long { origin, step, codes: valid }, 32) if scalar.bytes == 8 => {
+                long::decode(origin, step, valid, bytemuck::cast_slice(codes), data)
+            }
+            (Self::Binades(grid), 32) => {
+                for_single!(
+                    scalar,
+                    binades::decode(scalar, grid, bytemuck::cast_slice(codes), data)
+                )
+            }
+            (Self::Affine { origin, step, codes: valid }, 32) => {
+                let end = valid.end.min(if signed { i32::MAX.into() } else { u32::MAX.into() });
+                let valid = valid.start.max(i32::MIN.into())..end;
+                for_number!(scalar, decode_affine(origin, step, valid, codes, data))
+            }
+            _ if scalar.fraction_bits() != 52 => 0,
+            (Self::Inner(Inner { step, codes: count, .. }), _) => {
+                decode_affine(Float64, 0.0, step, 1 - count as i64..count as i64, codes, data)
+            }
+            (Self::Affine { origin, step, codes: valid }, _) => {
+                decode_affine(Float64, origin, step, valid, codes, data)
+            }
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The `bits` mode: equally spaced levels from a tile's minimum to its maximum.
+
+use core::ops::RangeInclusive;
+
+use super::kernels::{Decoding, Encoding, largest_magnitude};
+use super::mapping::{Mapping, nearest};
+use crate::linquant::numbers::extent::Extent;
+use crate::linquant::numbers::scalar::Scalar;
+use crate::linquant::wire::bits::low_bits;
+
+const TWO_TO_THE_512: f64 = f64::from_bits((1023 + 512) << 52);
+
+/// Up to this code, the arithmetic alone takes the ends to the first and last level and keeps the
+/// other levels between them.
+const WELL_SPACED: u64 = 1 << 48;
+
+/// Ranges that are far from overflow and underflow in `f32`.
+const SINGLE_RANGES: RangeInclusive<f64> = 1.0 / (1u64 << 60) as f64..=(1u64 << 60) as f64;
+
+pub struct FloatLevels {
+    scalar: Scalar,
+    min: f64,
+    max: f64,
+    top_code: u64,
+    /// Whether the arithmetic is in `f32`, which is precise enough for short codes and far faster.
+    is_single: bool,
+    /// A power of two that keeps the arithmetic clear of overflow and underflow.
+    zoom: f64,
+    scale: f64,
+    step: f64,
+}
+
+impl FloatLevels {
+    pub fn new(scalar: Scalar, bits: u8, extent: Extent) -> Self {
+        let [min, max] = [extent.min, extent.max].map(|bits| scalar.to_f64(bits) + 0.0);
+        let zoom = match min.abs().max(max.abs()) {
+            TWO_TO_THE_512.. => 1.0 / TWO_TO_THE_512,
+            largest if largest > 0.0 && largest < 1.0 / TWO_TO_THE_512 => TWO_TO_THE_512,
+            _ => 1.0,
+        };
+        let range = max * zoom - min * zoom;
+        let is_single = scalar.bytes < 8 && bits <= 16 && SINGLE_RANGES.contains(&range);
+        let top_code = if range == 0.0 { 0 } else { low_bits(bits.into()) };
+        let mut levels =
+            Self { scalar, min, max, top_code, is_single, zoom, scale: 0.0, step: 0.0 };
+        if top_code > 0 {
+            let (top, range) = (top_code as f64, levels.round(range));
+            (levels.scale, levels.step) = (levels.round(top / range), levels.round(range / top));
+        }
+        levels
+    }
+
+    /// Makes one operation in `f64` equal to that operation in the working precision.
+    #[inline(always)]
+    fn round(&self, result: f64) -> f64 {
+        if self.is_single { (result as f32).into() } else { result }
+    }
+
+    #[inline(always)]
+    fn level(&self, code: u64) -> f64 {
+        self.round(self.min * self.zoom + self.round(code as f64 * self.step)) * (1.0 / self.zoom)
+    }
+
+    fn suits_kernels(&self) -> bool {
+        self.zoom == 1.0 && self.top_code < WELL_SPACED
+    }
+}
+
+impl Mapping for FloatLevels {
+    fn has_signed_codes(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn encode(&self, bits: u64) -> u64 {
+        let value = self.scalar.to_f64(bits);
+        let offset = self.round(value * self.zoom - self.min * self.zoom);
+        let code = nearest(self.round(offset * self.scale));
+        if value == self.max { self.top_code } else { code.min(self.top_code) }
+    }
+
+    #[inline]
+    fn decode(&self, code: u64) -> u64 {
+        self.scalar.round(match self.level(code) {
+            level if code >= self.top_code || level > self.max => self.max,
+            _ if code == 0 => self.min,
+            level => level,
+        })
+    }
+
+    fn encoding_kernel(&self, _: u64, _: Extent) -> Option<Encoding> {
+        let (origin, scale) = (self.min, self.scale);
+        match self.is_single {
+            true => Some(Encoding::SingleLevels { origin, scale }),
+            false => self.suits_kernels().then_some(Encoding::Affine { origin, scale }),
+        }
+    }
+
+    fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
+        let Self { min, max, step, top_code, .. } = *self;
+        if self.is_single || top_code < 1 << 31 && self.zoom == 1.0 && self.scalar.bytes == 8 {
+            return Some(Decoding::Levels { min, max, step, top_code: top_code as u32 });
+        }
+        let top_is_level = self.scalar.round(self.level(top_code)) == self.decode(top_code);
+        let codes = 0..top_code.min(WELL_SPACED) as i64 + i64::from(top_is_level);
+        self.suits_kernels().then_some(Decoding::Affine { origin: min, step, codes })
+    }
+}
+
+/// In exact arithmetic, so 64-bit integers lose nothing to floats.
+pub struct IntegerLevels {
+    scalar: Scalar,
+    extent: Extent,
+    range: u64,
+    /// No more than the range: there is never more than one level to an integer.
+    top_code: u64,
+}
+
+impl IntegerLevels {
+    pub fn new(scalar: Scalar, bits: u8, extent: Extent) -> Self {
+        let range = scalar.rank(extent.max) - scalar.rank(extent.min);
+        Self { scalar, extent, range, top_code: low_bits(bits.into()).min(range) }
+    }
+
+    /// The minimum, if rounding errors in `f64` are too small to change a result.
+    fn origin(&self) -> Option<f64> {
+        let product =
+            largest_magnitude(self.scalar, self.extent).saturating_mul(self.top_code.max(1));
+        (product < 1 << 48).then(|| self.scalar.to_integer(self.extent.min) as i64 as f64)
+    }
+}
+
+/// `value × numerator / denominator`, rounded half up.
+#[inline(always)]
+fn rescale(value: u64, numerator: u64, denominator: u64) -> u64 {
+    if numerator == denominator {
+        value
+    } else if (value | numerator | denominator) >> 31 == 0 {
+        (value * numerator + denominator / 2) / denominator
+    } else {
+        let product = u128::from(value) * u128::from(numerator);
+        ((product + u128::from(denominator / 2)) / u128::from(denominator)) as u64
+    }
+}
+
+impl Mapping for IntegerLevels {
+    fn has_signed_codes(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn encode(&self, bits: u64) -> u64 {
+        rescale(bits.wrapping_sub(self.extent.min) & self.scalar.mask(), self.top_code, self.range)
+    }
+
+    #[inline]
+    fn decode(&self, code: u64) -> u64 {
+        let offset = rescale(code.min(self.top_code), self.range, self.top_code);
+        self.extent.min.wrapping_add(offset) & self.scalar.mask()
+    }
+
+    fn encoding_kernel(&self, _: u64, _: Extent) -> Option<Encoding> {
+        let (top, range) = (self.top_code.max(1) as f64, self.range.max(1) as f64);
+        // A nudge too small to move anything else sends ties up.
+        Some(match self.origin() {
+            Some(min) => Encoding::Affine { origin: min - 0.25 / top, scale: top / range },
+            None => Encoding::Long { origin: self.extent.min, signed: false, scale: top / range },
+        })
+    }
+
+    fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
+        let top = self.top_code.max(1);
+        if let Some(origin) = self.origin() {
+            let (step, codes) = (self.range as f64 / top as f64, 0..self.top_code as i64 + 1);
+            return Some(Decoding::Affine { origin, step, codes });
+        }
+        // Below this, rounding errors are smaller than any level's distance from a tie.
+        (top < 1 << 25).then(|| Decoding::Long {
+            origin: self.extent.min,
+            step: (self.range / top, (self.range % top) as f64 / top as f64),
+            codes: 0..self.top_code as i32 + 1,
+        })
+    }
+}

@@ -1,0 +1,4 @@
+//! Reading and writing the bits and bytes of a tile.
+
+pub mod bits;
+pub mod cursor;

@@ -1,0 +1,74 @@
+//! Small steps on vectors of codes, which the SIMD kernels share.
+
+use bytemuck::Pod;
+
+use super::instructions::*;
+use crate::word::Word;
+
+/// The first `N` vectors of `items`.
+#[inline(always)]
+pub fn load<const N: usize>(items: &[impl Pod]) -> [v128; N] {
+    let bytes: &[u8] = &bytemuck::cast_slice(items)[..16 * N];
+    // SAFETY: `bytes` holds `N` vectors, and `v128_load` needs no alignment.
+    let vector = |index: usize| unsafe { v128_load(bytes.as_ptr().add(16 * index).cast()) };
+    let mut vectors = [u64x2(0, 0); N];
+    for (index, slot) in vectors.iter_mut().enumerate() {
+        *slot = vector(index);
+    }
+    vectors
+}
+
+/// The first four 16-bit words of `bytes`, in 32-bit lanes.
+#[inline(always)]
+pub fn load_words(bytes: &[u8]) -> v128 {
+    u32x4_extend_low_u16x8(u64x2_splat(u64::read(bytes)))
+}
+
+/// Overwrites the first `N` vectors of `items`.
+#[inline(always)]
+pub fn store<const N: usize>(items: &mut [impl Pod], vectors: [v128; N]) {
+    let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(items)[..16 * N];
+    for (index, vector) in vectors.into_iter().enumerate() {
+        // SAFETY: `bytes` holds `N` vectors, and `v128_store` needs no alignment.
+        unsafe { v128_store(bytes.as_mut_ptr().add(16 * index).cast(), vector) }
+    }
+}
+
+/// The vectors of a block of sixteen 32-bit lanes.
+pub const QUADS: [usize; 4] = [0, 1, 2, 3];
+
+#[inline(always)]
+pub fn zigzag(values: v128) -> v128 {
+    v128_xor(i32x4_add(values, values), i32x4_shr(values, 31))
+}
+
+#[inline(always)]
+pub fn unzigzag(values: v128) -> v128 {
+    v128_xor(u32x4_shr(values, 1), i32x4_shr(i32x4_shl(values, 31), 31))
+}
+
+/// Whether any unsigned lane is at or above its `limit`.
+#[inline(always)]
+pub fn any_from([a, b, c, d]: [v128; 4], limit: v128) -> bool {
+    v128_any_true(u32x4_ge(u32x4_max(u32x4_max(a, b), u32x4_max(c, d)), limit))
+}
+
+/// Each 32-bit lane plus those before it.
+#[inline(always)]
+pub fn running_sums(lanes: v128) -> v128 {
+    let pairs = i32x4_add(lanes, u64x2_shl(lanes, 32));
+    let first_pair = v128_and(i32x4_shuffle::<1, 1, 1, 1>(pairs, pairs), i32x4(0, 0, -1, -1));
+    i32x4_add(pairs, first_pair)
+}
+
+#[inline(always)]
+pub fn halves(vector: v128) -> [u64; 2] {
+    [u64x2_extract_lane::<0>(vector), u64x2_extract_lane::<1>(vector)]
+}
+
+/// The bitwise OR of the 32-bit lanes.
+#[inline(always)]
+pub fn union(lanes: v128) -> u32 {
+    let [low, high] = halves(lanes);
+    (low | high) as u32 | ((low | high) >> 32) as u32
+}
