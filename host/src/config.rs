@@ -94,21 +94,17 @@ impl Config {
     /// infinities need not be listed.
     #[must_use]
     pub fn with_fill_value<T: Scalar>(self, fill: T) -> Self {
-        let mut fills = self.fills(T::DTYPE);
+        // A list of two numbers may be one complex fill.
+        let is_one_fill = |list: &[Value]| {
+            T::DTYPE.components() == 2 && list.len() == 2 && !list.iter().any(Value::is_array)
+        };
+        let mut fills = match self.settings().and_then(|mut all| all.remove("fill_value")) {
+            None | Some(Value::Null) => Vec::new(),
+            Some(Value::Array(list)) if !is_one_fill(&list) => list,
+            Some(one) => vec![one],
+        };
         fills.push(fill.to_json());
         self.with("fill_value", fills)
-    }
-
-    /// The fills so far. Whether a list of two numbers is one fill or two depends on the dtype.
-    pub(crate) fn fills(&self, dtype: Dtype) -> Vec<Value> {
-        let is_one_complex = |parts: &[Value]| {
-            dtype.components() == 2 && parts.len() == 2 && !parts.iter().any(Value::is_array)
-        };
-        match self.settings().and_then(|mut all| all.remove("fill_value")) {
-            None | Some(Value::Null) => Vec::new(),
-            Some(Value::Array(list)) if !is_one_complex(&list) => list,
-            Some(one) => vec![one],
-        }
     }
 
     /// Sets which bits of each component the `packbits` codec keeps, counted from the lowest.

@@ -13,7 +13,7 @@
 //! # Ok::<(), linquant::Error>(())
 //! ```
 //!
-//! - A [`Config`] chooses the codec and the error.
+//! - A [`Config`] chooses the codec and the error; [`Sandbox::resolve`] fits it to a dtype.
 //! - [`Sandbox::encode`] takes any [`View`]; [`Sandbox::encode_stream`] works in constant memory.
 //! - [`Sandbox::decoder`] opens a stream, to read a region, fill your array or write the elements.
 //! - [`Sandbox::loader`] runs someone else's component, within [`Limits`].
@@ -38,6 +38,7 @@ mod loader;
 #[cfg(feature = "numcodecs")]
 pub mod numcodecs;
 mod pipeline;
+mod resolved;
 mod runtime;
 mod sandbox;
 mod stream;
@@ -52,6 +53,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use layout::{View, ViewMut};
 pub use limits::Limits;
 pub use loader::Loader;
+pub use resolved::Resolved;
 pub use sandbox::Sandbox;
 pub use stream::{RawLayout, Source};
 pub use {half, ndarray, num_complex};

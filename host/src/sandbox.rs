@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::array::ArrayType;
 use crate::config::Config;
+use crate::dtype::Dtype;
 use crate::error::{Result, ensure, error};
 use crate::guest::Exports;
 use crate::limits::Limits;
 use crate::loader::Loader;
+use crate::resolved::Resolved;
 use crate::runtime::{Lease, Program, fork};
 
 /// A thread is worth starting for this many bytes of elements.
@@ -89,6 +91,43 @@ impl Sandbox {
             Exports::Linquant(mut guest) => guest.check_config(config),
             Exports::Numcodecs(mut guest) => guest.check_config(config),
         })
+    }
+
+    /// Checks that a config suits a dtype, and works out its fills and any warnings.
+    ///
+    /// `own_fill` is the little-endian element that pads the chunks of a container such as a Zarr
+    /// array. It joins the config's fills, unless it is among them or is kept anyway.
+    ///
+    /// A plugin that lacks `linquant:config/resolver` only checks the config. If it exports
+    /// `linquant:codec`, and the built-in component takes that config too, the built-in one then
+    /// answers for it. Otherwise there are no fills or warnings, and it is not said to be lossless.
+    pub fn resolve(
+        &self,
+        config: &Config,
+        dtype: Dtype,
+        own_fill: Option<&[u8]>,
+    ) -> Result<Resolved> {
+        self.lease()?.run(|exports| match exports {
+            Exports::Linquant(mut guest) => match guest.resolve(config, dtype, own_fill)? {
+                Some(resolved) => Ok(resolved),
+                None => self.resolve_for_plugin(guest.check_config(config)?, dtype, own_fill),
+            },
+            Exports::Numcodecs(mut guest) => guest.check_config(config).map(Resolved::unknown),
+        })
+    }
+
+    fn resolve_for_plugin(
+        &self,
+        config: Config,
+        dtype: Dtype,
+        own_fill: Option<&[u8]>,
+    ) -> Result<Resolved> {
+        // The sandbox's limits were chosen for the plugin.
+        let resolved = self.program.built_in().lease(Limits::default())?.run_tiles(|guest| {
+            let is_known = guest.check_config(&config).is_ok();
+            if is_known { guest.resolve(&config, dtype, own_fill) } else { Ok(None) }
+        })?;
+        Ok(resolved.unwrap_or_else(|| Resolved::unknown(config)))
     }
 
     /// The most bytes that encoding any array of this type can give.

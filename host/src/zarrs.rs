@@ -5,7 +5,7 @@
 use std::any::Any;
 use std::borrow::Cow;
 use std::num::NonZeroU64;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
 use serde_json::{Map, Value};
 use zarrs::array::codec::api::{
@@ -22,6 +22,7 @@ use zarrs::plugin::{ExtensionName, PluginCreateError, ZarrVersion};
 use zarrs::storage::StorageError;
 
 use crate::error::{Error, Result, ensure, error};
+use crate::runtime::fork;
 use crate::{ArrayType, Config, Decoder, Dtype, Endian, Hints, Sandbox, View};
 
 const NAME: &str = "linquant";
@@ -51,6 +52,16 @@ pub struct Linquant {
     config: Config,
     /// As in the metadata, which has the name instead of an `id`.
     settings: Map<String, Value>,
+    /// `zarrs` names the array with each chunk, but a codec seldom serves a second one.
+    first_array: OnceLock<ArrayConfig>,
+}
+
+/// The config, resolved for one dtype and fill value.
+#[derive(Clone, Debug)]
+struct ArrayConfig {
+    dtype: Dtype,
+    own_fill: Vec<u8>,
+    config: Config,
 }
 
 impl Linquant {
@@ -62,27 +73,36 @@ impl Linquant {
         let id = settings.remove("id").unwrap_or_default();
         ensure!(id == NAME, InvalidConfig, "the Zarr codec `{NAME}` cannot have the id {id}");
         register();
-        Ok(Self { sandbox, config, settings })
+        Ok(Self { sandbox, config, settings, first_array: OnceLock::new() })
+    }
+
+    /// What is probably a mistake in the config, for an array of this data type. `zarrs` has no way
+    /// to pass a warning on, so ask before writing.
+    pub fn warnings(&self, data_type: &DataType) -> Result<Vec<String>> {
+        Ok(self.sandbox.resolve(&self.config, dtype_of(data_type)?, None)?.warnings)
     }
 
     /// The config for an array: its fill value pads chunks, and must not widen their range.
-    fn config_for(&self, data_type: &DataType, own: &FillValue) -> Result<Config> {
-        let dtype = dtype_of(data_type)?;
-        let mut fills = self.config.fills(dtype);
-        let is_own = |fill: &Value| {
-            serde_json::from_value(fill.clone())
-                .is_ok_and(|fill| data_type.fill_value_v3(&fill).is_ok_and(|fill| fill == *own))
-        };
-        let spelled = data_type.metadata_fill_value(own).ok();
-        let spelled = spelled
-            .and_then(|fill| serde_json::to_value(fill).ok())
-            .ok_or_else(|| error!(InvalidInput, "the array's fill value is not a {dtype}"))?;
-        // Only NaN and the infinities are spelled as text, and they are always kept.
-        if spelled.is_string() || fills.iter().any(is_own) {
-            return Ok(self.config.clone());
+    fn config_for(&self, data_type: &DataType, own: &FillValue) -> Result<Cow<'_, Config>> {
+        let (dtype, native) = (dtype_of(data_type)?, own.as_ne_bytes());
+        if let Some(first) = self.first_array.get()
+            && (first.dtype, first.own_fill.as_slice()) == (dtype, native)
+        {
+            return Ok(Cow::Borrowed(&first.config));
         }
-        fills.push(spelled);
-        Ok(self.config.clone().with("fill_value", fills))
+        let mut scratch = Vec::new();
+        let little = View::new(native, ArrayType::new(dtype, &[])?)
+            .map_err(|_| error!(InvalidInput, "the array's fill value is not a {dtype}"))?
+            .read_all(&mut scratch)?
+            .to_vec();
+        let config = self.sandbox.resolve(&self.config, dtype, Some(&little))?.config;
+        let _delay = fork::delay();
+        self.first_array.get_or_init(|| ArrayConfig {
+            dtype,
+            own_fill: native.to_vec(),
+            config: config.clone(),
+        });
+        Ok(Cow::Owned(config))
     }
 
     fn sandbox(&self, options: &CodecOptions) -> Sandbox {

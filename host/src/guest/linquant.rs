@@ -1,4 +1,4 @@
-//! Calls to `linquant:codec/arrays` and `linquant:codec/tiles`.
+//! Calls to `linquant:codec/arrays`, `linquant:codec/tiles` and `linquant:config/resolver`.
 
 use std::ops::Range;
 
@@ -8,18 +8,23 @@ use super::{Poured, json_object, piped, wire};
 use crate::array::ArrayType;
 use crate::config::Config;
 use crate::decode::{Hints, StreamInfo};
-use crate::error::{Result, ensure};
+use crate::dtype::Dtype;
+use crate::error::{Result, ensure, printable};
 use crate::layout::Place;
+use crate::resolved::Resolved;
 use crate::runtime::{Confined, clock};
 
 pub(super) const ARRAYS: &str = "linquant:codec/arrays@1.0.0";
 pub(super) const TILES: &str = "linquant:codec/tiles@1.0.0";
+const RESOLVER: &str = "linquant:config/resolver@1.1.0";
 
 /// The most bytes in a span of a stream, and in an encoded tile.
 const MAX_SPAN: u64 = 4 << 20;
 /// The most bytes in a plan or a note.
 const MAX_MESSAGE: usize = 64 << 10;
 const MAX_SCANS: u32 = 8;
+/// Further warnings are dropped.
+const MAX_WARNINGS: usize = 64;
 
 // A function that takes these can be called with shorter borrows.
 type Text = &'static str;
@@ -43,9 +48,24 @@ macro_rules! functions {
 
 pub(super) use functions;
 
-/// A short cut, which a plugin need not have.
-pub(super) type DecodeWithin =
+type DecodeWithin =
     TypedFunc<(Bytes, wire::Hints<Text>, u64), (Fallible<Option<(wire::StreamInfo, Vec<u8>)>>,)>;
+type Resolve = TypedFunc<(Text, wire::Dtype, Option<wire::Fill>), (Fallible<wire::Resolved>,)>;
+
+/// What a plugin need not have.
+pub(super) struct OptionalFunctions {
+    decode_within: Option<DecodeWithin>,
+    resolve: Option<Resolve>,
+}
+
+impl OptionalFunctions {
+    pub fn find(store: &mut Confined, instance: &Instance) -> Self {
+        Self {
+            decode_within: store.function(instance, ARRAYS, "decode-within").ok(),
+            resolve: store.function(instance, RESOLVER, "resolve").ok(),
+        }
+    }
+}
 
 functions! {
     config_schema = ARRAYS "config-schema": (Text) -> Fallible<String>;
@@ -96,7 +116,7 @@ pub(crate) enum Step {
 pub(crate) struct Linquant<'a> {
     pub store: &'a mut Confined,
     pub(super) functions: &'a Functions,
-    pub(super) decode_within: Option<DecodeWithin>,
+    pub(super) optional: &'a OptionalFunctions,
 }
 
 impl Linquant<'_> {
@@ -107,6 +127,29 @@ impl Linquant<'_> {
     pub fn check_config(&mut self, config: &Config) -> Result<Config> {
         let canonical = self.store.call(self.functions.check_config, (config.as_json(),))??;
         json_object(canonical, "config").map(Config::from_json)
+    }
+
+    /// `None` if the guest has no resolver.
+    pub fn resolve(
+        &mut self,
+        config: &Config,
+        dtype: Dtype,
+        own_fill: Option<&[u8]>,
+    ) -> Result<Option<Resolved>> {
+        let Some(function) = self.optional.resolve else { return Ok(None) };
+        let own_fill = own_fill.map(|bytes| wire::Fill::Bytes(bytes.to_vec()));
+        let answer = self.store.call(function, (config.as_json(), dtype.into(), own_fill))??;
+        ensure!(
+            answer.fills.iter().all(|fill| fill.len() == dtype.bits().div_ceil(8) as usize),
+            ComponentFault,
+            "the component returned a fill that is not one {dtype}"
+        );
+        Ok(Some(Resolved {
+            config: Config::from_json(json_object(answer.config, "config")?),
+            fills: answer.fills,
+            is_lossless: answer.lossless,
+            warnings: answer.warnings.iter().take(MAX_WARNINGS).map(|it| printable(it)).collect(),
+        }))
     }
 
     pub fn max_encoded_size(&mut self, config: &Config, array_type: &ArrayType) -> Result<u64> {
@@ -134,7 +177,7 @@ impl Linquant<'_> {
         hints: &Hints,
         max_bytes: u64,
     ) -> Result<Option<(StreamInfo, Vec<u8>)>> {
-        let Some(function) = self.decode_within else { return Ok(None) };
+        let Some(function) = self.optional.decode_within else { return Ok(None) };
         match self.store.call(function, (encoded, wire_hints(hints), max_bytes))? {
             Ok(Some((info, data))) => Ok(Some((stream_info(info)?, data))),
             _ => Ok(None),

@@ -50,7 +50,7 @@ pub(crate) struct Guest {
 }
 
 enum Functions {
-    Linquant(Box<linquant::Functions>, Option<linquant::DecodeWithin>),
+    Linquant(Box<linquant::Functions>, Box<linquant::OptionalFunctions>),
     Numcodecs(Box<numcodecs::Functions>),
 }
 
@@ -63,14 +63,10 @@ pub(crate) enum Exports<'a> {
 impl Guest {
     pub fn new(mut store: Confined, instance: &Instance, interface: Interface) -> Result<Self> {
         let functions = match interface {
-            Interface::Linquant => {
-                let decode_within =
-                    store.function(instance, linquant::ARRAYS, "decode-within").ok();
-                Functions::Linquant(
-                    linquant::Functions::find(&mut store, instance)?.into(),
-                    decode_within,
-                )
-            }
+            Interface::Linquant => Functions::Linquant(
+                linquant::Functions::find(&mut store, instance)?.into(),
+                linquant::OptionalFunctions::find(&mut store, instance).into(),
+            ),
             Interface::Numcodecs => {
                 Functions::Numcodecs(numcodecs::Functions::find(&mut store, instance)?.into())
             }
@@ -82,8 +78,8 @@ impl Guest {
     pub fn run<T>(&mut self, calls: impl FnOnce(Exports<'_>) -> Result<T>) -> Result<T> {
         let store = &mut self.store;
         let result = calls(match &self.functions {
-            Functions::Linquant(functions, decode_within) => {
-                Exports::Linquant(Linquant { store, functions, decode_within: *decode_within })
+            Functions::Linquant(functions, optional) => {
+                Exports::Linquant(Linquant { store, functions, optional })
             }
             Functions::Numcodecs(functions) => Exports::Numcodecs(Numcodecs { store, functions }),
         });

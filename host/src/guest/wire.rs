@@ -1,5 +1,5 @@
-//! The types of the package `linquant:codec`, as they cross. wasmtime checks them against the
-//! component's own when it is loaded.
+//! The types of `linquant:codec` and `linquant:config`, as they cross. wasmtime checks them
+//! against the component's own when it is loaded.
 
 use std::ops::Range;
 
@@ -208,4 +208,23 @@ pub enum Step {
     Tile(TileJob),
     #[component(name = "done")]
     Done,
+}
+
+#[derive(ComponentType, Lower)]
+#[component(variant)]
+pub enum Fill {
+    #[component(name = "bytes")]
+    Bytes(Vec<u8>),
+    #[component(name = "json")]
+    #[expect(dead_code, reason = "the type must match the WIT's")]
+    Json(String),
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+pub struct Resolved {
+    pub config: String,
+    pub fills: Vec<Vec<u8>>,
+    pub lossless: bool,
+    pub warnings: Vec<String>,
 }

@@ -28,11 +28,16 @@ pub(crate) struct Program {
     /// By whether the code is timed, then by whether it is compact.
     pools: [[OnceLock<Arc<Pool>>; 2]; 2],
     compiling: Mutex<()>,
+    /// Beside a plugin, the built-in component, loaded in the same way. It is compiled on first use.
+    built_in: Option<Box<Program>>,
 }
 
 impl Program {
     pub fn new(origin: Origin, interpreted: bool, cache_folder: Option<PathBuf>) -> Self {
+        let built_in = matches!(origin, Origin::Foreign { .. })
+            .then(|| Self::new(Origin::BuiltIn, interpreted, cache_folder.clone()).into());
         Self {
+            built_in,
             origin,
             interpreted,
             cache_folder,
@@ -55,6 +60,10 @@ impl Program {
             }
             outcome => outcome,
         }
+    }
+
+    pub fn built_in(&self) -> &Self {
+        self.built_in.as_deref().unwrap_or(self)
     }
 
     fn is_foreign(&self) -> bool {

@@ -11,6 +11,7 @@ mod numcodecs_trait;
 mod own_process;
 mod process_model;
 mod puppets;
+mod resolving;
 mod samples;
 mod streaming;
 mod threads;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use linquant::{Config, Hints, zarrs::Linquant};
 use serde_json::{Value, json};
-use zarrs::array::{Array, ArrayBytes, ArraySubset};
+use zarrs::array::{Array, ArrayBuilder, ArrayBytes, ArraySubset};
 use zarrs::storage::{ReadableStorageTraits, WritableStorageTraits, store::MemoryStore};
 
 use crate::assert_fails;
@@ -111,4 +111,25 @@ fn what_it_cannot_store_is_refused() {
         open("r16", json!([0, 0]), [&[1], &[1]], json!([codec(json!({ "bits": 8 }))])).unwrap();
     let refusal = raw.store_chunk(&[0], ArrayBytes::from(vec![1, 2])).unwrap_err().to_string();
     assert!(refusal.contains("cannot hold the data type `r16`"), "{refusal}");
+}
+
+#[test]
+fn warnings_can_be_read_for_a_data_type() {
+    let codec = Linquant::new(&Config::bits(8).with_fill_value(1e20)).unwrap();
+    let warnings = |data_type| codec.warnings(&data_type).unwrap();
+    assert!(warnings(zarrs::array::data_type::float16())[0].contains("too large for float16"));
+    assert!(warnings(zarrs::array::data_type::float32()).is_empty());
+}
+
+#[test]
+fn one_codec_serves_arrays_with_different_fills() {
+    let codec = Arc::new(Linquant::new(&Config::abs_error(0.5)).unwrap());
+    for fill in [-9999.1_f32, 7.3, -9999.1] {
+        let array = ArrayBuilder::new([2], [2], zarrs::array::data_type::float32(), fill)
+            .array_to_bytes_codec(codec.clone())
+            .build(Arc::new(MemoryStore::new()), "/")
+            .unwrap();
+        array.store_chunk(&[0], &[fill, 100.0]).unwrap();
+        assert_eq!(array.retrieve_chunk::<Vec<f32>>(&[0]).unwrap()[0], fill);
+    }
 }
