@@ -103,11 +103,11 @@ fn an_altered_body_with_a_valid_checksum_decodes_alike_everywhere() {
     for_all_cases(8, 40, |mut case| {
         let mode = [("abs_error", json!(case.bound())), ("bits", json!(1 + case.dice.below(40)))];
         let (key, value) = case.dice.pick(&mode);
+        cut_to_one_tile(&mut case.sample);
         let stream = case.sample.encode(&with(&case.config, key, value));
         let end = stream.len() - 4;
         let splits = |&at: &usize| forge(&stream[..at], &stream[at..end]) == stream;
-        // A stream of several tiles has no such split.
-        let Some(start) = (0..end.min(128)).find(splits) else { return };
+        let start = (0..end.min(128)).find(splits).expect("a header and a lone tile");
         for _ in 0..20 {
             let forged = forge(&stream[..start], &altered(&stream[start..end], &mut case.dice));
             if let Err(error) = decode(NO_CONFIG, None, &forged) {
@@ -115,6 +115,16 @@ fn an_altered_body_with_a_valid_checksum_decodes_alike_everywhere() {
             }
         }
     });
+}
+
+/// Only a lone tile can be forged.
+fn cut_to_one_tile(sample: &mut Sample) {
+    while sample.numbers.len() > 1 << 16 {
+        let longest = sample.shape.iter_mut().max().unwrap();
+        let per_index = sample.numbers.len() / *longest as usize;
+        *longest /= 2;
+        sample.numbers.truncate(per_index * *longest as usize);
+    }
 }
 
 fn altered(body: &[u8], dice: &mut Dice) -> Vec<u8> {
