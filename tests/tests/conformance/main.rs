@@ -4,6 +4,7 @@ mod bare_cases;
 mod case;
 mod engine;
 mod linquant_cases;
+mod released;
 
 use std::collections::BTreeSet;
 use std::{env, fs};
