@@ -32,6 +32,7 @@ mod dtype;
 mod encode;
 mod error;
 mod guest;
+mod instances;
 mod layout;
 mod limits;
 mod loader;
@@ -42,21 +43,21 @@ mod resolved;
 mod runtime;
 mod sandbox;
 mod stream;
+mod stream_info;
 #[cfg(feature = "zarrs")]
 pub mod zarrs;
 
 pub use array::{Array, ArrayType};
 pub use config::{Config, Packing, Padding};
-pub use decode::{Decoder, Hints, StreamInfo};
+pub use decode::Decoder;
 pub use dtype::{Dtype, Element, Endian, Scalar};
 pub use error::{Error, ErrorKind, Result};
+pub use instances::COMPONENT;
 pub use layout::{View, ViewMut};
 pub use limits::Limits;
 pub use loader::Loader;
 pub use resolved::Resolved;
 pub use sandbox::Sandbox;
 pub use stream::{RawLayout, Source};
+pub use stream_info::{Hints, StreamInfo};
 pub use {half, ndarray, num_complex};
-
-/// The built-in component, for other hosts to load.
-pub const COMPONENT: &[u8] = include_bytes!("../component.wasm");

@@ -3,16 +3,38 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
-use crate::COMPONENT;
 use crate::error::{Error, Result, ensure, error};
+use crate::instances::{COMPONENT, Origin, Program};
 use crate::limits::Limits;
-use crate::runtime::{Origin, Program, default_cache_folder};
+use crate::runtime::{default_cache_folder, fork};
 use crate::sandbox::Sandbox;
 
 const MAX_COMPONENT_BYTES: u64 = 256 << 20;
+
+impl Sandbox {
+    /// The built-in component, with the default [`Limits`].
+    ///
+    /// The first call in a process loads compiled code from the user's cache, or compiles it; later
+    /// calls share that.
+    pub fn new() -> Result<Self> {
+        static SHARED: Mutex<Option<Sandbox>> = Mutex::new(None);
+        let _delay = fork::delay();
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*shared {
+            Some(sandbox) => Ok(sandbox.clone()),
+            None => Ok(shared.insert(Self::loader().load_builtin()?).clone()),
+        }
+    }
+
+    /// Starts loading another component, or the built-in one in another way.
+    pub fn loader() -> Loader {
+        Loader::default()
+    }
+}
 
 /// How to load a component. [`Sandbox::loader`] makes one.
 ///

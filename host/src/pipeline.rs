@@ -10,9 +10,10 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 
 use crate::dtype::{Dtype, Element};
 use crate::error::{Result, ensure, error};
-use crate::guest::{Linquant, Object, Poured, TileFunction};
+use crate::guest::{InputBytes, Linquant, Object, TileFunction};
+use crate::instances::Lease;
 use crate::layout::{Place, Strided, View, append, copy_bytes};
-use crate::runtime::{Lease, fork};
+use crate::runtime::fork;
 
 /// How many tiles each thread may be ahead of the one that is awaited.
 const LOOKAHEAD: usize = 4;
@@ -139,11 +140,13 @@ impl Pass<'_> {
     ) -> Result<Vec<u8>> {
         let size = self.element.byte_len(job.place.count());
         let input = match &job.input {
-            Input::Bytes(bytes) => Poured { len: bytes.len(), pour: &|to| copy_bytes(bytes, to) },
-            Input::Elements(view) => Poured {
+            Input::Bytes(bytes) => {
+                InputBytes { len: bytes.len(), write: &|to| copy_bytes(bytes, to) }
+            }
+            Input::Elements(view) => InputBytes {
                 len: size as usize,
                 // SAFETY: a job's place is within its array.
-                pour: &|to| unsafe { view.read_into(&job.place, to) },
+                write: &|to| unsafe { view.read_into(&job.place, to) },
             },
         };
         let note = guest.tile(self.function, (plan, job.index, input), &mut |output| {

@@ -1,18 +1,17 @@
 //! The handle to a loaded component.
 
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::array::ArrayType;
 use crate::config::Config;
 use crate::dtype::Dtype;
 use crate::error::{Result, ensure, error};
 use crate::guest::Exports;
+use crate::instances::{Lease, Program};
 use crate::limits::Limits;
-use crate::loader::Loader;
 use crate::resolved::Resolved;
-use crate::runtime::{Lease, Program, fork};
 
 /// A thread is worth starting for this many bytes of elements.
 const BYTES_PER_THREAD: u64 = 1 << 20;
@@ -32,25 +31,6 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// The built-in component, with the default [`Limits`].
-    ///
-    /// The first call in a process loads compiled code from the user's cache, or compiles it; later
-    /// calls share that.
-    pub fn new() -> Result<Self> {
-        static SHARED: Mutex<Option<Sandbox>> = Mutex::new(None);
-        let _delay = fork::delay();
-        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*shared {
-            Some(sandbox) => Ok(sandbox.clone()),
-            None => Ok(shared.insert(Self::loader().load_builtin()?).clone()),
-        }
-    }
-
-    /// Starts loading another component, or the built-in one in another way.
-    pub fn loader() -> Loader {
-        Loader::default()
-    }
-
     /// Compiles the program and checks its exports.
     pub(crate) fn load(program: Program, limits: Limits) -> Result<Self> {
         program.lease(limits)?;

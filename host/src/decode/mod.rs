@@ -10,68 +10,17 @@ use ndarray::ArrayD;
 
 use crate::allocation::reserve;
 use crate::array::{Array, ArrayType};
-use crate::config::Config;
 use crate::dtype::{Endian, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::guest::{Exports, Linquant, Numcodecs};
+use crate::instances::Lease;
 use crate::layout::{Place, Strided, View, ViewMut};
 use crate::limits::check_output;
 use crate::pipeline::check_elements;
-use crate::runtime::Lease;
 use crate::sandbox::Sandbox;
 use crate::stream::{ArrayWriter, Sink, Source};
-use tiled::TiledStream;
-
-/// What a decoder is told beside the stream. A `linquant` stream needs none of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Hints {
-    pub(crate) config: Option<Config>,
-    pub(crate) array_type: Option<ArrayType>,
-}
-
-impl Hints {
-    /// No hints.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Gives the config that the stream was encoded with. Every codec but `linquant` needs it.
-    #[must_use]
-    pub fn with_config(self, config: Config) -> Self {
-        Self { config: Some(config), ..self }
-    }
-
-    /// Gives the type of the whole array. `bytes` and `packbits` need it; the others check it.
-    #[must_use]
-    pub fn with_array_type(self, array_type: ArrayType) -> Self {
-        Self { array_type: Some(array_type), ..self }
-    }
-}
-
-/// What a stream holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct StreamInfo {
-    pub(crate) array_type: ArrayType,
-    pub(crate) config: Config,
-    pub(crate) details: String,
-}
-
-impl StreamInfo {
-    /// The type of the whole array.
-    pub fn array_type(&self) -> &ArrayType {
-        &self.array_type
-    }
-
-    /// The config that it was encoded with, in canonical form.
-    pub fn config(&self) -> &Config {
-        &self.config
-    }
-
-    /// A JSON object of further facts, such as `tile_shape`. Later releases may add keys.
-    pub fn details(&self) -> &str {
-        &self.details
-    }
-}
+use crate::stream_info::{Hints, StreamInfo};
+use tiled::{Target, TiledStream};
 
 impl Sandbox {
     /// Decodes a `linquant` stream whose dtype is that of `T`.
@@ -169,14 +118,6 @@ enum Content<'a> {
     Tiled(TiledStream<'a>),
     /// Of the output's type.
     Whole(Array),
-}
-
-/// Where decoded tiles go.
-enum Target<'a, 'sink> {
-    /// Writable memory of the output's type, which is not `bitmask`.
-    Memory(&'a Strided),
-    Writer(&'a mut ArrayWriter<'sink>),
-    Nowhere,
 }
 
 impl Decoder<'_> {

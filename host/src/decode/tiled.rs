@@ -2,17 +2,25 @@
 
 use std::ops::Range;
 
-use super::{Hints, StreamInfo, Target};
 use crate::array::ArrayType;
 use crate::error::{Result, ensure, error};
 use crate::guest::{Linquant, Object, Step, TileFunction};
-use crate::layout::{Coverage, Place};
+use crate::layout::{Coverage, Place, Strided};
 use crate::pipeline::{Input, Job, Pass, Steering};
 use crate::sandbox::Sandbox;
-use crate::stream::Source;
+use crate::stream::{ArrayWriter, Source};
+use crate::stream_info::{Hints, StreamInfo};
 
 /// How many fetches between two tiles may fail to move forward through the stream.
 const MAX_IDLE_FETCHES: u32 = 1024;
+
+/// Where decoded tiles go.
+pub(super) enum Target<'a, 'sink> {
+    /// Writable memory of the output's type, which is not `bitmask`.
+    Memory(&'a Strided),
+    Writer(&'a mut ArrayWriter<'sink>),
+    Nowhere,
+}
 
 pub(super) struct TiledStream<'a> {
     source: Source<'a>,

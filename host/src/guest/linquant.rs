@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use wasmtime::component::{Instance, ResourceAny, TypedFunc};
 
-use super::{Poured, json_object, piped, wire};
+use super::{functions::functions, input_bytes::InputBytes, json::json_object, output_bytes, wire};
 use crate::array::ArrayType;
 use crate::config::Config;
-use crate::decode::{Hints, StreamInfo};
 use crate::dtype::Dtype;
 use crate::error::{Result, ensure, printable};
 use crate::layout::Place;
 use crate::resolved::Resolved;
 use crate::runtime::{Confined, clock};
+use crate::stream_info::{Hints, StreamInfo};
 
 pub(super) const ARRAYS: &str = "linquant:codec/arrays@1.0.0";
 pub(super) const TILES: &str = "linquant:codec/tiles@1.0.0";
@@ -29,24 +29,8 @@ const MAX_WARNINGS: usize = 64;
 // A function that takes these can be called with shorter borrows.
 type Text = &'static str;
 type Bytes = &'static [u8];
-type Data = Poured<'static>;
+type Data = InputBytes<'static>;
 type Fallible<T> = std::result::Result<T, wire::Error>;
-
-macro_rules! functions {
-    ($($field:ident = $interface:ident $name:literal: ($($parameter:ty),*) -> $answer:ty;)+) => {
-        pub(super) struct Functions {
-            $($field: TypedFunc<($($parameter,)*), ($answer,)>,)+
-        }
-
-        impl Functions {
-            pub fn find(store: &mut Confined, instance: &Instance) -> Result<Self> {
-                Ok(Self { $($field: store.function(instance, $interface, $name)?,)+ })
-            }
-        }
-    };
-}
-
-pub(super) use functions;
 
 type DecodeWithin =
     TypedFunc<(Bytes, wire::Hints<Text>, u64), (Fallible<Option<(wire::StreamInfo, Vec<u8>)>>,)>;
@@ -71,7 +55,7 @@ functions! {
     config_schema = ARRAYS "config-schema": (Text) -> Fallible<String>;
     check_config = ARRAYS "check-config": (Text) -> Fallible<String>;
     max_encoded_size = ARRAYS "max-encoded-size": (Text, wire::ArrayType) -> Fallible<u64>;
-    encode = ARRAYS "encode": (Text, wire::Array<Bytes>) -> Fallible<piped::Piped>;
+    encode = ARRAYS "encode": (Text, wire::Array<Bytes>) -> Fallible<output_bytes::OutputBytes>;
     open_encoder = TILES "[static]encoder.open": (Text, wire::ArrayType) -> Fallible<ResourceAny>;
     outline = TILES "[method]encoder.outline": (ResourceAny) -> wire::Outline;
     place = TILES "[method]encoder.place": (ResourceAny, u64) -> Fallible<wire::Place>;
@@ -262,7 +246,7 @@ impl Linquant<'_> {
     pub fn tile(
         &mut self,
         function: TileFunction,
-        parameters: (&[u8], u64, Poured<'_>),
+        parameters: (&[u8], u64, InputBytes<'_>),
         deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<Vec<u8>> {
         let function = match function {
@@ -289,7 +273,7 @@ fn stream_info(info: wire::StreamInfo) -> Result<StreamInfo> {
     })
 }
 
-/// Makes a call whose answer holds one [`piped::Piped`].
+/// Makes a call whose answer holds one [`output_bytes::OutputBytes`].
 fn receive<T>(
     deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
     call: impl FnOnce() -> Result<T>,
@@ -301,7 +285,7 @@ fn receive<T>(
     };
     let mut delivery = Ok(());
     let mut receiver = |bytes: &[u8]| delivery = clock::uncharged(|| deliver_if_short(bytes));
-    let answer = piped::receive(&mut receiver, call)?;
+    let answer = output_bytes::receive(&mut receiver, call)?;
     delivery.map(|()| answer)
 }
 

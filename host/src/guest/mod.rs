@@ -1,18 +1,20 @@
 //! The interfaces that a component may export, called with every answer checked.
 
+mod functions;
+mod input_bytes;
+mod json;
 mod linquant;
 mod numcodecs;
-mod piped;
-mod poured;
+mod output_bytes;
 mod wire;
 
 use wasmtime::component::{Component, Instance};
 
-use crate::error::{Result, ensure, error, printable};
+use crate::error::{Result, error, printable};
 use crate::runtime::Confined;
+pub(crate) use input_bytes::InputBytes;
 pub(crate) use linquant::{Linquant, Object, Step, TileFunction};
 pub(crate) use numcodecs::Numcodecs;
-pub(crate) use poured::Poured;
 
 /// How a component is driven.
 #[derive(Clone, Copy, Debug)]
@@ -96,17 +98,4 @@ impl Guest {
             Exports::Numcodecs(_) => Err(error!(Unsupported, "the component has no tiles")),
         })
     }
-}
-
-/// Checks text that a guest says is a JSON object.
-fn json_object(text: String, what: &str) -> Result<String> {
-    const LONGEST: usize = 1 << 20;
-    ensure!(
-        text.len() <= LONGEST
-            && text.trim_start().starts_with('{')
-            && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(),
-        ComponentFault,
-        "the component's {what} is not a JSON object of at most {LONGEST} bytes"
-    );
-    Ok(text)
 }

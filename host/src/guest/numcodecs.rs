@@ -3,7 +3,7 @@
 use serde_json::Value;
 use wasmtime::component::{ComponentType, Instance, Lift, Lower, ResourceAny, TypedFunc};
 
-use super::{json_object, linquant::functions};
+use super::{functions::functions, json::json_object};
 use crate::allocation::reserve;
 use crate::array::{Array, ArrayType};
 use crate::config::Config;

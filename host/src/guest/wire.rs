@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use wasmtime::component::{ComponentType, Lift, Lower};
 
-use super::piped::Piped;
+use super::output_bytes::OutputBytes;
 use crate::error::{error, printable};
 
 /// Declares a WIT enum whose cases have the names of those of the crate's own.
@@ -185,7 +185,7 @@ pub struct Outline {
 #[component(record)]
 pub struct TileOutput {
     #[component(name = "bytes")]
-    _bytes: Piped,
+    _bytes: OutputBytes,
     pub note: Vec<u8>,
 }
 

@@ -23,12 +23,12 @@ pub(crate) fn default_cache_folder() -> Option<PathBuf> {
 }
 
 /// The place for one component as one engine compiles it: the code, then its checksum.
-pub(super) struct Entry<'a> {
+pub(crate) struct CacheEntry<'a> {
     folder: &'a Path,
     name: String,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> CacheEntry<'a> {
     /// No other component may have the same `identity`.
     pub fn new(folder: &'a Path, identity: &str, engine: &Engine) -> Self {
         let mut settings = Xxh3::new();

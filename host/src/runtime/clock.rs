@@ -59,12 +59,12 @@ fn with_clock<T>(action: impl FnOnce(&mut Clock) -> T) -> T {
 }
 
 /// Has every tick interrupt the engine's instances.
-pub(super) fn drive(engine: &Engine) {
+pub(crate) fn drive(engine: &Engine) {
     with_clock(|clock| clock.engines.push(engine.weak()));
 }
 
 /// The clock ticks for as long as this lives.
-pub(super) struct Ticking {
+pub(crate) struct Ticking {
     generation: u64,
 }
 

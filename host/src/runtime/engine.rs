@@ -10,7 +10,7 @@ const MAX_STACK: usize = 256 << 10;
 
 /// What changes the compiled code. None of it changes what the built-in component computes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     /// Gives computed NaNs the same bits on every CPU. It is slow, and the built-in component lets
     /// no computed NaN reach its output.
     pub canonical_nans: bool,
@@ -52,7 +52,7 @@ impl Settings {
 }
 
 /// Whether the process has too few addresses to reserve over 4 GiB for each instance.
-pub(super) fn addresses_are_scarce() -> bool {
+pub(crate) fn addresses_are_scarce() -> bool {
     #[cfg(all(unix, not(target_os = "openbsd")))]
     if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
         return limit < 1 << 40;

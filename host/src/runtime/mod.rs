@@ -1,16 +1,13 @@
-//! Compiling a component and running instances of it within limits.
+//! Running any component within limits. Nothing here knows what it exports.
 
 mod cache;
 pub(crate) mod clock;
 mod engine;
 mod float_mode;
 pub(crate) mod fork;
-mod pool;
-mod program;
 mod store;
 mod wasi;
 
-pub(crate) use cache::default_cache_folder;
-pub(crate) use pool::Lease;
-pub(crate) use program::{Origin, Program};
-pub(crate) use store::Confined;
+pub(crate) use cache::{CacheEntry, default_cache_folder};
+pub(crate) use engine::{Settings, addresses_are_scarce};
+pub(crate) use store::{Confined, Linked, NO_ADDRESSES};

@@ -1,12 +1,13 @@
 //! One instance's store: its limits, and what a failed call means.
 
 use wasmtime::component::{
-    ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
+    Component, ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
 };
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
 
 use super::clock::{self, TICK};
-use super::{float_mode::StandardFloatMode, wasi::Wasi};
+use super::float_mode::StandardFloatMode;
+use super::wasi::{self, Wasi};
 use crate::error::{Error, ErrorKind, Result, ensure, error, printable};
 use crate::limits::Limits;
 
@@ -19,17 +20,23 @@ const MAX_HANDLES: usize = 1 << 16;
 /// An instance whose memory has grown past this is not kept, for memory never shrinks.
 const MAX_KEPT_MEMORY: u64 = 32 << 20;
 
-pub(super) const NO_ADDRESSES: &str = "the process has no addresses left for the component";
+pub(crate) const NO_ADDRESSES: &str = "the process has no addresses left for the component";
 
 /// What the host keeps for an instance.
-pub(super) struct State {
+struct State {
     limits: Limits,
     /// Bytes in all its memories and tables.
     memory: u64,
     /// The ticks that fell while it ran, since its allowance started.
     ticks: u64,
     worked_bytes: u64,
-    pub wasi: Wasi,
+    wasi: Wasi,
+}
+
+impl AsMut<Wasi> for State {
+    fn as_mut(&mut self) -> &mut Wasi {
+        &mut self.wasi
+    }
 }
 
 impl State {
@@ -102,6 +109,18 @@ impl ResourceLimiter for State {
     }
 }
 
+/// A component whose imports have been supplied.
+pub(crate) struct Linked(InstancePre<State>);
+
+impl Linked {
+    pub fn new(component: &Component) -> Result<Self> {
+        wasi::link(component)?.instantiate_pre(component).map(Self).map_err(|cause| {
+            let cause = printable(&format!("{cause:#}"));
+            error!(InvalidComponent, "the component's imports are not WASI 0.2's: {cause}")
+        })
+    }
+}
+
 /// A store whose every call is made within limits.
 pub(crate) struct Confined {
     store: Store<State>,
@@ -112,10 +131,7 @@ pub(crate) struct Confined {
 }
 
 impl Confined {
-    pub(super) fn instantiate(
-        component: &InstancePre<State>,
-        limits: Limits,
-    ) -> Result<(Self, Instance)> {
+    pub fn instantiate(Linked(component): &Linked, limits: Limits) -> Result<(Self, Instance)> {
         let state = State { limits, memory: 0, ticks: 0, worked_bytes: 0, wasi: Wasi::default() };
         let mut store = Store::new(component.engine(), state);
         store.limiter(|state| state);
@@ -197,7 +213,7 @@ impl Confined {
     }
 
     /// Starts an operation, if the instance is within these limits.
-    pub(super) fn begin(&mut self, limits: Limits) -> bool {
+    pub fn begin(&mut self, limits: Limits) -> bool {
         self.store.set_hostcall_fuel(ORDINARY_ANSWER);
         let state = self.store.data_mut();
         (state.limits, state.ticks, state.worked_bytes) = (limits, 0, 0);
@@ -206,7 +222,7 @@ impl Confined {
     }
 
     /// Ends an operation, and says whether the instance is worth keeping.
-    pub(super) fn end(&mut self) -> bool {
+    pub fn end(&mut self) -> bool {
         if let Some(resource) = self.resource.take().filter(|_| !self.is_spoiled) {
             let _spoils_on_failure = self.enter(|store| resource.resource_drop(store));
         }

@@ -6,7 +6,6 @@ use wasmtime::component::{
     Component, ComponentType, Lift, Linker, LinkerInstance, Lower, Resource,
 };
 
-use super::store::State;
 use crate::error::{Result, ensure, error, printable};
 
 /// What a component may import from.
@@ -40,7 +39,6 @@ impl Wasi {
 
 /// Every WASI resource is the same empty thing, as in wasmtime's own trapping stubs.
 type Handle = Resource<()>;
-type Context<'a> = StoreContextMut<'a, State>;
 
 #[derive(ComponentType, Lower)]
 #[component(variant)]
@@ -79,7 +77,7 @@ enum Level {
 }
 
 /// Supplies all that the component imports, or says what it may not import.
-pub(super) fn link(component: &Component) -> Result<Linker<State>> {
+pub(super) fn link<T: AsMut<Wasi> + 'static>(component: &Component) -> Result<Linker<T>> {
     let unlinkable = |cause: wasmtime::Error| {
         error!(InvalidComponent, "cannot link the component: {}", printable(&format!("{cause:#}")))
     };
@@ -104,7 +102,10 @@ pub(super) fn link(component: &Component) -> Result<Linker<State>> {
     Ok(linker)
 }
 
-fn define(linker: &mut LinkerInstance<'_, State>, interface: &str) -> wasmtime::Result<()> {
+fn define<T: AsMut<Wasi> + 'static>(
+    linker: &mut LinkerInstance<'_, T>,
+    interface: &str,
+) -> wasmtime::Result<()> {
     macro_rules! answer {
         ($name:expr, $parameters:ty, $value:expr) => {
             linker.func_wrap($name, |_, _: $parameters| Ok(($value,)))
@@ -158,24 +159,28 @@ fn define(linker: &mut LinkerInstance<'_, State>, interface: &str) -> wasmtime::
         "wasi:random/random" | "wasi:random/insecure" => {
             let prefix = if name == "random" { "get" } else { "get-insecure" };
             linker.func_wrap(&format!("{prefix}-random-bytes"), random_bytes)?;
-            linker.func_wrap(&format!("{prefix}-random-u64"), |mut store: Context<'_>, ()| {
-                Ok((store.data_mut().wasi.random(),))
-            })
+            linker.func_wrap(
+                &format!("{prefix}-random-u64"),
+                |mut store: StoreContextMut<'_, T>, ()| Ok((store.data_mut().as_mut().random(),)),
+            )
         }
         "wasi:random/insecure-seed" => answer!("insecure-seed", (), (0_u64, 0_u64)),
         _ => Ok(()),
     }
 }
 
-fn write(
-    mut store: Context<'_>,
+fn write<T: AsMut<Wasi> + 'static>(
+    mut store: StoreContextMut<'_, T>,
     (_, bytes): (Handle, Vec<u8>),
 ) -> wasmtime::Result<(std::result::Result<(), StreamError>,)> {
-    store.data_mut().wasi.print(&bytes);
+    store.data_mut().as_mut().print(&bytes);
     Ok((Ok(()),))
 }
 
-fn random_bytes(mut store: Context<'_>, (len,): (u64,)) -> wasmtime::Result<(Vec<u8>,)> {
+fn random_bytes<T: AsMut<Wasi> + 'static>(
+    mut store: StoreContextMut<'_, T>,
+    (len,): (u64,),
+) -> wasmtime::Result<(Vec<u8>,)> {
     if len > MAX_RANDOM_BYTES {
         let refusal = error!(
             LimitExceeded,
@@ -183,6 +188,6 @@ fn random_bytes(mut store: Context<'_>, (len,): (u64,)) -> wasmtime::Result<(Vec
         );
         return Err(refusal.into());
     }
-    let words = std::iter::repeat_with(|| store.data_mut().wasi.random());
+    let words = std::iter::repeat_with(|| store.data_mut().as_mut().random());
     Ok((words.flat_map(u64::to_le_bytes).take(len as usize).collect(),))
 }

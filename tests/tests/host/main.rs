@@ -3,6 +3,7 @@
 mod cache;
 mod examples;
 mod imports;
+mod layers;
 mod layouts;
 mod limits;
 mod loading;

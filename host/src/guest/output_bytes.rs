@@ -17,9 +17,9 @@ thread_local! {
 }
 
 /// Stands in an answer for bytes that the receiver has had.
-pub struct Piped;
+pub struct OutputBytes;
 
-/// Makes a call, and gives `receiver` the bytes of the first [`Piped`] in its answer.
+/// Makes a call, and gives `receiver` the bytes of the first [`OutputBytes`] in its answer.
 pub(super) fn receive<T>(receiver: &mut Receiver<'_>, call: impl FnOnce() -> T) -> T {
     struct Withdraw;
 
@@ -38,16 +38,16 @@ pub(super) fn receive<T>(receiver: &mut Receiver<'_>, call: impl FnOnce() -> T) 
     call()
 }
 
-fn deliver(context: &LiftContext<'_>, start: u32, len: usize) -> wasmtime::Result<Piped> {
+fn deliver(context: &LiftContext<'_>, start: u32, len: usize) -> wasmtime::Result<OutputBytes> {
     let mut receiver = RECEIVER.take().ok_or_else(|| wasmtime::Error::msg("unexpected bytes"))?;
     // SAFETY: `receive` is still borrowing the receiver, and taking the pointer made it unique.
     let receiver = unsafe { receiver.as_mut() };
     receiver(&context.memory()[start as usize..][..len]);
-    Ok(Piped)
+    Ok(OutputBytes)
 }
 
 // SAFETY: the type and layout are those of `WasmList<u8>`.
-unsafe impl ComponentType for Piped {
+unsafe impl ComponentType for OutputBytes {
     type Lower = <WasmList<u8> as ComponentType>::Lower;
 
     const ABI: CanonicalAbiInfo = WasmList::<u8>::ABI;
@@ -59,7 +59,7 @@ unsafe impl ComponentType for Piped {
 
 // SAFETY: `WasmList<u8>` does the lifting, which checks the list against the guest's memory. It
 // keeps the address private, so that is read again: the canonical ABI puts it first.
-unsafe impl Lift for Piped {
+unsafe impl Lift for OutputBytes {
     fn linear_lift_from_flat(
         context: &mut LiftContext<'_>,
         found: InterfaceType,

@@ -6,14 +6,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use wasmtime::{Engine, component::Component};
 
-use super::engine::{Settings, addresses_are_scarce};
 use super::pool::{Lease, Pool};
-use super::store::NO_ADDRESSES;
-use super::{cache, clock, fork, wasi};
-use crate::COMPONENT;
 use crate::error::{Result, error, printable};
 use crate::guest::Interface;
 use crate::limits::Limits;
+use crate::runtime::{
+    CacheEntry, Linked, NO_ADDRESSES, Settings, addresses_are_scarce, clock, fork,
+};
+
+/// The built-in component, for other hosts to load.
+pub const COMPONENT: &[u8] = include_bytes!("../../component.wasm");
 
 pub(crate) enum Origin {
     BuiltIn,
@@ -84,10 +86,7 @@ impl Program {
         let settings = Settings { canonical_nans, interpreted: self.interpreted, timed, compact };
         let component = self.compile(&settings.engine()?)?;
         let interface = Interface::of(&component)?;
-        let linked = wasi::link(&component)?.instantiate_pre(&component).map_err(|cause| {
-            let cause = printable(&format!("{cause:#}"));
-            error!(InvalidComponent, "the component's imports are not WASI 0.2's: {cause}")
-        })?;
+        let linked = Linked::new(&component)?;
         if timed {
             clock::drive(component.engine());
         }
@@ -102,7 +101,7 @@ impl Program {
             }
             Origin::Foreign { wasm, sha256 } => (wasm.as_slice(), sha256.clone()),
         };
-        let entry = self.cache_folder.as_ref().map(|it| cache::Entry::new(it, &identity, engine));
+        let entry = self.cache_folder.as_ref().map(|it| CacheEntry::new(it, &identity, engine));
         if let Some(component) = entry.as_ref().and_then(|entry| entry.load(engine)) {
             return Ok(component);
         }

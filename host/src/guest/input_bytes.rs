@@ -1,4 +1,4 @@
-//! A `list<u8>` that is written straight into a guest's memory: the reverse of [`super::piped`].
+//! A `list<u8>` that is written straight into a guest's memory: the reverse of [`super::output_bytes`].
 
 use std::mem::MaybeUninit;
 
@@ -10,24 +10,24 @@ use wasmtime::component::{ComponentType, Lower};
 
 use crate::runtime::clock;
 
-pub(crate) struct Poured<'a> {
+pub(crate) struct InputBytes<'a> {
     pub len: usize,
     /// Fills the `len` bytes that the guest has set aside.
-    pub pour: &'a (dyn Fn(&mut [u8]) + Sync),
+    pub write: &'a (dyn Fn(&mut [u8]) + Sync),
 }
 
-impl Poured<'_> {
+impl InputBytes<'_> {
     /// Returns the list's address and length.
     fn lower<T>(&self, context: &mut LowerContext<'_, T>) -> wasmtime::Result<[u32; 2]> {
         // This checks the guest's answer against its memory.
         let start = context.realloc(0, 0, 1, self.len)?;
-        clock::uncharged(|| (self.pour)(&mut context.as_slice_mut()[start..][..self.len]));
+        clock::uncharged(|| (self.write)(&mut context.as_slice_mut()[start..][..self.len]));
         Ok([start.try_into()?, self.len.try_into()?])
     }
 }
 
 // SAFETY: the type and layout are those of `[u8]`.
-unsafe impl ComponentType for Poured<'_> {
+unsafe impl ComponentType for InputBytes<'_> {
     type Lower = [ValRaw; 2];
 
     const ABI: CanonicalAbiInfo = <[u8]>::ABI;
@@ -38,7 +38,7 @@ unsafe impl ComponentType for Poured<'_> {
 }
 
 // SAFETY: both methods write a whole address and length, as the canonical ABI lays out a list.
-unsafe impl Lower for Poured<'_> {
+unsafe impl Lower for InputBytes<'_> {
     fn linear_lower_to_flat<T>(
         &self,
         context: &mut LowerContext<'_, T>,

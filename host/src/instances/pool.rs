@@ -3,26 +3,24 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use wasmtime::component::InstancePre;
-
-use super::clock::Ticking;
-use super::fork::{self, Delay};
-use super::store::{Confined, State};
 use crate::error::Result;
 use crate::guest::{Guest, Interface};
 use crate::limits::Limits;
+use crate::runtime::clock::Ticking;
+use crate::runtime::fork::{self, Delay};
+use crate::runtime::{Confined, Linked};
 
 const MAX_IDLE: usize = 32;
 
 /// The instances of one compiled component.
 pub(super) struct Pool {
-    component: InstancePre<State>,
+    component: Linked,
     interface: Interface,
     idle: Mutex<Vec<Guest>>,
 }
 
 impl Pool {
-    pub fn new(component: InstancePre<State>, interface: Interface) -> Self {
+    pub fn new(component: Linked, interface: Interface) -> Self {
         Self { component, interface, idle: Mutex::default() }
     }
 
