@@ -115,7 +115,11 @@ impl Pass<'_> {
                 if let Some(output) = &finished.output {
                     steering.deliver(&finished.place, output)?;
                 }
-                guest.absorb(self.object, &finished.note)?;
+                // A decoder that has failed further on takes no notes. The tiles before that point
+                // are still run, for one of them may hold an earlier error.
+                if !matches!((self.function, &ending), (TileFunction::Decode, Some(Err(_)))) {
+                    guest.absorb(self.object, &finished.note)?;
+                }
                 report(self.element.byte_len(finished.place.count()));
                 taken += 1;
             }

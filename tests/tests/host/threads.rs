@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use linquant::{Config, Dtype, Endian, Hints, Sandbox};
+use linquant::{Config, Dtype, Endian, ErrorKind, Hints, Sandbox, Source};
 
 use crate::samples::{bytes_of, configs, field, hints, sandbox};
 
@@ -43,6 +43,40 @@ fn the_first_error_is_the_one_reported() {
     };
     assert!(errors(1)[0].contains("700001"), "{:?}", errors(1));
     (0..20).for_each(|_| assert_eq!(errors(5), errors(1)));
+}
+
+/// Checks that a stream is refused as corrupt, in the same words and after the same output on any
+/// number of threads. Returns those words for a pipe.
+#[track_caller]
+fn refusal_on_any_threads(stream: &[u8]) -> String {
+    let [_, on_a_pipe] = [false, true].map(|is_pipe| {
+        let outcome = |threads| {
+            let source = if is_pipe { Source::pipe(stream) } else { stream.into() };
+            let (decoder, mut written) =
+                (sandbox().with_threads(threads).decoder(source, &Hints::new()), vec![]);
+            let error =
+                decoder.and_then(|it| it.write_to(&mut written, Endian::Little)).unwrap_err();
+            (error.kind(), error.to_string(), written.len())
+        };
+        let serial = outcome(1);
+        assert_eq!(serial.0, ErrorKind::CorruptStream, "{serial:?}");
+        [2, 4].into_iter().for_each(|threads| assert_eq!(outcome(threads), serial));
+        serial.1
+    });
+    on_a_pipe
+}
+
+#[test]
+fn a_cut_or_damaged_stream_gives_its_first_error_on_any_threads() {
+    let stream = sandbox().encode(&Config::bits(12), &field(&[17 << 16])).unwrap();
+    refusal_on_any_threads(&stream[..stream.len() / 2]);
+    refusal_on_any_threads(&stream[..stream.len() - 1]);
+
+    let (mut damaged, in_the_index) = (stream.clone(), stream.len() - 20);
+    damaged[in_the_index] ^= 0x40;
+    refusal_on_any_threads(&damaged);
+    damaged[stream.len() * 31 / 34] ^= 1;
+    assert!(refusal_on_any_threads(&damaged).contains("tile 15"));
 }
 
 #[test]
