@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::error::Result;
 use crate::guest::{Guest, Interface};
 use crate::limits::Limits;
-use crate::runtime::clock::Ticking;
+use crate::runtime::clock::{Clock, Ticking};
 use crate::runtime::fork::{self, Delay};
 use crate::runtime::{Confined, Linked};
 
@@ -16,23 +16,24 @@ const MAX_IDLE: usize = 32;
 pub(super) struct Pool {
     component: Linked,
     interface: Interface,
+    clock: Clock,
     idle: Mutex<Vec<Guest>>,
 }
 
 impl Pool {
-    pub fn new(component: Linked, interface: Interface) -> Self {
-        Self { component, interface, idle: Mutex::default() }
+    pub fn new(component: Linked, interface: Interface, clock: Clock) -> Self {
+        Self { component, interface, clock, idle: Mutex::default() }
     }
 
     /// An instance for one operation: a kept one if there is any.
     pub fn lease(self: &Arc<Self>, limits: Limits) -> Result<Lease> {
         let delay = fork::delay();
-        let ticking = limits.timeout.map(|_| Ticking::start()).transpose()?;
+        let ticking = (self.clock == Clock::Ticks).then(Ticking::start).transpose()?;
         let kept = self.idle(&delay).pop();
         let guest = match kept.and_then(|mut guest| guest.store.begin(limits).then_some(guest)) {
             Some(guest) => guest,
             None => {
-                let (store, instance) = Confined::instantiate(&self.component, limits)?;
+                let (store, instance) = Confined::instantiate(&self.component, self.clock, limits)?;
                 Guest::new(store, &instance, self.interface)?
             }
         };

@@ -10,9 +10,8 @@ use super::pool::{Lease, Pool};
 use crate::error::{Result, error, printable};
 use crate::guest::Interface;
 use crate::limits::Limits;
-use crate::runtime::{
-    CacheEntry, Linked, NO_ADDRESSES, Settings, addresses_are_scarce, clock, fork,
-};
+use crate::runtime::clock::{self, Clock};
+use crate::runtime::{CacheEntry, Linked, NO_ADDRESSES, Settings, addresses_are_scarce, fork};
 
 /// The built-in component, for other hosts to load.
 pub const COMPONENT: &[u8] = include_bytes!("../../component.wasm");
@@ -90,7 +89,8 @@ impl Program {
         if timed {
             clock::drive(component.engine());
         }
-        Ok(slot.get_or_init(|| Arc::new(Pool::new(linked, interface))))
+        let clock = if timed { Clock::Ticks } else { Clock::System };
+        Ok(slot.get_or_init(|| Arc::new(Pool::new(linked, interface, clock))))
     }
 
     fn compile(&self, engine: &Engine) -> Result<Component> {

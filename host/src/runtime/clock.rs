@@ -1,13 +1,10 @@
-//! The clock that times instances: one thread for the process, alive only while it is needed.
-//!
-//! Time is counted in its ticks, not read from the system, so a process that is suspended and
-//! resumed is not charged for the pause.
+//! Timing instances, without charging a process that is suspended and resumed for the pause.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wasmtime::{Engine, EngineWeak};
 
@@ -20,25 +17,49 @@ const IDLE_TICKS: u32 = 100;
 
 static NOW: AtomicU64 = AtomicU64::new(0);
 
+/// The most that a lap on the system's clock counts for. One tile takes less, so the rest was a pause.
+const LONGEST_LAP: Duration = Duration::from_millis(250);
+
+/// What an instance is timed by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Clock {
+    /// The ticks of a thread, which can interrupt a call. It lives only while it is needed.
+    Ticks,
+    /// The system's clock, read between calls. It needs no thread.
+    System,
+}
+
 thread_local! {
-    static LAP_START: Cell<u64> = const { Cell::new(0) };
+    static LAP_START: Cell<(u64, Instant)> = Cell::new(now());
 }
 
-/// The ticks since this thread last asked.
-pub(super) fn lap() -> u64 {
-    let now = NOW.load(Relaxed);
-    now - LAP_START.replace(now)
+fn now() -> (u64, Instant) {
+    (NOW.load(Relaxed), Instant::now())
 }
 
-/// Does the host's own work in the middle of a call, and leaves its ticks out of the lap.
+impl Clock {
+    /// The time since this thread last asked.
+    pub(super) fn lap(self) -> Duration {
+        let (ticks, instant) = now();
+        let (start_ticks, start) = LAP_START.replace((ticks, instant));
+        match self {
+            Self::Ticks => TICK * u32::try_from(ticks - start_ticks).unwrap_or(u32::MAX),
+            Self::System => instant.duration_since(start).min(LONGEST_LAP),
+        }
+    }
+}
+
+/// Does the host's own work in the middle of a call, and leaves its time out of the lap.
 pub(crate) fn uncharged<T>(work: impl FnOnce() -> T) -> T {
-    let so_far = lap();
+    let (start, before) = (LAP_START.get(), now());
     let result = work();
-    LAP_START.set(NOW.load(Relaxed) - so_far);
+    let after = now();
+    LAP_START.set((start.0 + (after.0 - before.0), start.1 + after.1.duration_since(before.1)));
     result
 }
 
-struct Clock {
+/// The thread that ticks.
+struct Ticker {
     engines: Vec<EngineWeak>,
     /// The process that the fields below describe: threads stay behind in a fork.
     generation: u64,
@@ -47,20 +68,20 @@ struct Clock {
     idle_ticks: Option<u32>,
 }
 
-fn with_clock<T>(action: impl FnOnce(&mut Clock) -> T) -> T {
-    static CLOCK: Mutex<Clock> =
-        Mutex::new(Clock { engines: Vec::new(), generation: 0, users: 0, idle_ticks: None });
+fn with_ticker<T>(action: impl FnOnce(&mut Ticker) -> T) -> T {
+    static TICKER: Mutex<Ticker> =
+        Mutex::new(Ticker { engines: Vec::new(), generation: 0, users: 0, idle_ticks: None });
     let _delay = fork::delay();
-    let mut clock = CLOCK.lock().unwrap_or_else(PoisonError::into_inner);
-    if clock.generation != fork::generation() {
-        (clock.generation, clock.users, clock.idle_ticks) = (fork::generation(), 0, None);
+    let mut ticker = TICKER.lock().unwrap_or_else(PoisonError::into_inner);
+    if ticker.generation != fork::generation() {
+        (ticker.generation, ticker.users, ticker.idle_ticks) = (fork::generation(), 0, None);
     }
-    action(&mut clock)
+    action(&mut ticker)
 }
 
 /// Has every tick interrupt the engine's instances.
 pub(crate) fn drive(engine: &Engine) {
-    with_clock(|clock| clock.engines.push(engine.weak()));
+    with_ticker(|ticker| ticker.engines.push(engine.weak()));
 }
 
 /// The clock ticks for as long as this lives.
@@ -70,19 +91,19 @@ pub(crate) struct Ticking {
 
 impl Ticking {
     pub fn start() -> Result<Self> {
-        with_clock(|clock| {
-            if clock.idle_ticks.is_none() {
+        with_ticker(|ticker| {
+            if ticker.idle_ticks.is_none() {
                 spawn()?;
             }
-            (clock.users, clock.idle_ticks) = (clock.users + 1, Some(0));
-            Ok(Self { generation: clock.generation })
+            (ticker.users, ticker.idle_ticks) = (ticker.users + 1, Some(0));
+            Ok(Self { generation: ticker.generation })
         })
     }
 }
 
 impl Drop for Ticking {
     fn drop(&mut self) {
-        with_clock(|clock| clock.users -= usize::from(clock.generation == self.generation));
+        with_ticker(|ticker| ticker.users -= usize::from(ticker.generation == self.generation));
     }
 }
 
@@ -105,10 +126,10 @@ fn spawn() -> Result<()> {
 fn tick() -> bool {
     thread::sleep(TICK);
     NOW.fetch_add(1, Relaxed);
-    with_clock(|clock| {
-        clock.engines.retain(|engine| engine.upgrade().inspect(Engine::increment_epoch).is_some());
-        let idle_ticks = if clock.users > 0 { Some(0) } else { clock.idle_ticks.map(|n| n + 1) };
-        clock.idle_ticks = idle_ticks.filter(|&ticks| ticks < IDLE_TICKS);
-        clock.idle_ticks.is_some()
+    with_ticker(|ticker| {
+        ticker.engines.retain(|engine| engine.upgrade().inspect(Engine::increment_epoch).is_some());
+        let idle_ticks = if ticker.users > 0 { Some(0) } else { ticker.idle_ticks.map(|n| n + 1) };
+        ticker.idle_ticks = idle_ticks.filter(|&ticks| ticks < IDLE_TICKS);
+        ticker.idle_ticks.is_some()
     })
 }

@@ -1,11 +1,13 @@
 //! One instance's store: its limits, and what a failed call means.
 
+use std::time::Duration;
+
 use wasmtime::component::{
     Component, ComponentNamedList, Instance, InstancePre, Lift, Lower, ResourceAny, TypedFunc,
 };
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
 
-use super::clock::{self, TICK};
+use super::clock::{Clock, TICK};
 use super::float_mode::StandardFloatMode;
 use super::wasi::{self, Wasi};
 use crate::error::{Error, ErrorKind, Result, ensure, error, printable};
@@ -27,8 +29,9 @@ struct State {
     limits: Limits,
     /// Bytes in all its memories and tables.
     memory: u64,
-    /// The ticks that fell while it ran, since its allowance started.
-    ticks: u64,
+    clock: Clock,
+    /// How long it has run since its allowance started.
+    spent: Duration,
     worked_bytes: u64,
     wasi: Wasi,
 }
@@ -56,15 +59,13 @@ impl State {
         Ok(())
     }
 
-    /// Charges every tick since the last lap: one `memory.copy` can outlast many.
+    /// Charges the whole lap: one `memory.copy` can outlast many ticks.
     fn charge_time(&mut self) -> Result<()> {
-        let (ticks @ 1.., Some(timeout)) = (clock::lap(), self.limits.timeout) else {
-            return Ok(());
-        };
-        self.ticks += ticks;
+        let Some(timeout) = self.limits.timeout else { return Ok(()) };
+        self.spent += self.clock.lap();
         // The first tick may fall just after the start, so it is not counted.
         ensure!(
-            TICK.as_nanos() * u128::from(self.ticks - 1) < timeout.as_nanos(),
+            self.spent < timeout.saturating_add(TICK),
             LimitExceeded,
             "the component ran past the time limit of {timeout:?}"
         );
@@ -131,8 +132,19 @@ pub(crate) struct Confined {
 }
 
 impl Confined {
-    pub fn instantiate(Linked(component): &Linked, limits: Limits) -> Result<(Self, Instance)> {
-        let state = State { limits, memory: 0, ticks: 0, worked_bytes: 0, wasi: Wasi::default() };
+    pub fn instantiate(
+        Linked(component): &Linked,
+        clock: Clock,
+        limits: Limits,
+    ) -> Result<(Self, Instance)> {
+        let state = State {
+            limits,
+            memory: 0,
+            clock,
+            spent: Duration::ZERO,
+            worked_bytes: 0,
+            wasi: Wasi::default(),
+        };
         let mut store = Store::new(component.engine(), state);
         store.limiter(|state| state);
         store.epoch_deadline_callback(|mut store| {
@@ -200,7 +212,7 @@ impl Confined {
         let state = self.store.data_mut();
         state.worked_bytes += bytes;
         if state.worked_bytes >= RENEWAL_BYTES {
-            (state.worked_bytes, state.ticks) = (0, 0);
+            (state.worked_bytes, state.spent) = (0, Duration::ZERO);
         }
     }
 
@@ -216,7 +228,7 @@ impl Confined {
     pub fn begin(&mut self, limits: Limits) -> bool {
         self.store.set_hostcall_fuel(ORDINARY_ANSWER);
         let state = self.store.data_mut();
-        (state.limits, state.ticks, state.worked_bytes) = (limits, 0, 0);
+        (state.limits, state.spent, state.worked_bytes) = (limits, Duration::ZERO, 0);
         state.wasi = Wasi::default();
         state.memory <= limits.memory
     }
@@ -234,8 +246,8 @@ impl Confined {
         run: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>,
     ) -> Result<T> {
         let _float_mode = StandardFloatMode::enter();
-        // Ticks that fell while the host worked are not the guest's.
-        clock::lap();
+        // The time that the host has worked is not the guest's.
+        self.store.data().clock.lap();
         self.store.set_epoch_deadline(1);
         // A panic in the caller's writer leaves it spoiled too.
         let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);

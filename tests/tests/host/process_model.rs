@@ -137,10 +137,22 @@ fn memory_falls_back_after_a_large_array_and_stays_flat() {
 }
 
 #[test]
+fn no_thread_runs_for_the_built_in_component() {
+    run_alone("", || {
+        let at_start = status("Threads");
+        let stream = sandbox().encode(&Config::bits(8), &field(&[100, 100])).unwrap();
+        let _in_use = sandbox().decoder(&stream, &Hints::new()).unwrap();
+        assert_eq!(status("Threads"), at_start);
+    });
+}
+
+#[test]
 fn no_thread_stays_behind() {
     run_alone("", || {
         let at_start = status("Threads");
         assert_round_trips_on_threads(4);
+        let plugin = loader().load_bytes(&puppets::numcodecs("", None)).unwrap();
+        plugin.encode(&Config::from_json("{}"), b"fine").unwrap();
         let has_ended = |_| {
             std::thread::sleep(Duration::from_millis(100));
             status("Threads") == at_start
