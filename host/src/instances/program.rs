@@ -81,8 +81,14 @@ impl Program {
         if let Some(pool) = slot.get() {
             return Ok(pool);
         }
-        let canonical_nans = self.is_foreign();
-        let settings = Settings { canonical_nans, interpreted: self.interpreted, timed, compact };
+        let settings = Settings {
+            canonical_nans: self.is_foreign(),
+            interpreted: self.interpreted,
+            timed,
+            compact,
+            // The built-in component does not trap.
+            uses_signals: !self.is_foreign(),
+        };
         let component = self.compile(&settings.engine()?)?;
         let interface = Interface::of(&component)?;
         let linked = Linked::new(&component)?;

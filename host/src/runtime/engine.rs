@@ -20,6 +20,9 @@ pub(crate) struct Settings {
     pub timed: bool,
     /// Checks the bounds of every access rather than reserve over 4 GiB of addresses per memory.
     pub compact: bool,
+    /// Lets the processor catch a trap, and a signal report it. This is faster than checks in the
+    /// code, but whoever installs a handler later, as Python's `faulthandler` does, gets the signal.
+    pub uses_signals: bool,
 }
 
 impl Settings {
@@ -35,8 +38,11 @@ impl Settings {
             .epoch_interruption(self.timed)
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false)
-            // Mach ports do not survive a fork; signals do.
-            .macos_use_mach_ports(false);
+            // On Apple's systems all engines that catch traps must agree on Mach ports or signals,
+            // or wasmtime panics. We cannot know what another will choose, so we catch none.
+            .signals_based_traps(
+                self.uses_signals && !self.interpreted && !cfg!(target_vendor = "apple"),
+            );
         if self.compact {
             config
                 .memory_reservation(0)

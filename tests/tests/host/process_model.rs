@@ -17,6 +17,7 @@ unsafe extern "C" {
     safe fn waitpid(child: c_int, status: &mut c_int, options: c_int) -> c_int;
     safe fn alarm(seconds: c_uint) -> c_uint;
     safe fn setrlimit(resource: c_int, soft_and_hard: &[u64; 2]) -> c_int;
+    fn signal(number: c_int, handler: usize) -> usize;
     safe fn _exit(status: c_int) -> !;
 }
 
@@ -107,6 +108,40 @@ fn addresses_may_run_out_later() {
         decoders.truncate(10);
         assert_fails(refusal, LimitExceeded, "no addresses left");
         assert!(decoders.into_iter().all(|decoder| decoder.read::<f32>().unwrap()[0] == 1.5));
+    });
+}
+
+#[test]
+fn a_plugins_trap_is_a_fault_whoever_handles_signals() {
+    run_alone("", || {
+        let misdeeds = [
+            ("unreachable", "unreachable"),
+            ("(drop (i32.load (i32.const -4)))", "out of bounds"),
+            ("(drop (i32.div_u (local.get $len) (i32.load (i32.const 1024))))", "by zero"),
+            ("(call $recurse)", "stack"),
+        ];
+        let plugins = misdeeds.map(|(misdeed, words)| {
+            (loader().load_bytes(&puppets::numcodecs(misdeed, None)).unwrap(), words)
+        });
+        const SIGILL_SIGFPE_SIGSEGV: [c_int; 3] = [4, 8, 11];
+        const SIG_DFL: usize = 0;
+        for number in SIGILL_SIGFPE_SIGSEGV {
+            // SAFETY: the default action ends the process, and runs none of its code.
+            assert_ne!(unsafe { signal(number, SIG_DFL) }, usize::MAX);
+        }
+        for (plugin, words) in plugins {
+            let outcome = plugin.encode(&Config::from_json("{}"), b"!");
+            assert_fails(outcome, linquant::ErrorKind::ComponentFault, words);
+        }
+    });
+}
+
+#[test]
+#[cfg(target_vendor = "apple")]
+fn another_engine_may_use_mach_ports() {
+    run_alone("", || {
+        wasmtime::Engine::new(wasmtime::Config::new().macos_use_mach_ports(true)).unwrap();
+        assert_round_trips_on_threads(2);
     });
 }
 
