@@ -47,6 +47,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     io: Option<io::Error>,
+    /// Whether an instance could not reserve its addresses, which code with bounds checks may cure.
+    pub(crate) lacks_addresses: bool,
 }
 
 /// The result of anything in this crate that can fail.
@@ -54,12 +56,13 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        Self { kind, message, io: None }
+        Self { kind, message, io: None, lacks_addresses: false }
     }
 
     /// A failed read or write, with what was being done.
     pub(crate) fn io(doing: impl std::fmt::Display, error: io::Error) -> Self {
-        Self { kind: ErrorKind::Io, message: format!("{doing}: {error}"), io: Some(error) }
+        let message = format!("{doing}: {error}");
+        Self { io: Some(error), ..Self::new(ErrorKind::Io, message) }
     }
 
     /// The broad class, for programs.
@@ -75,7 +78,8 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self { kind: ErrorKind::Io, message: error.to_string(), io: Some(error) }
+        let message = error.to_string();
+        Self { io: Some(error), ..Self::new(ErrorKind::Io, message) }
     }
 }
 

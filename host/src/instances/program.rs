@@ -11,7 +11,7 @@ use crate::error::{Result, error, printable};
 use crate::guest::Interface;
 use crate::limits::Limits;
 use crate::runtime::clock::{self, Clock};
-use crate::runtime::{CacheEntry, Linked, NO_ADDRESSES, Settings, addresses_are_scarce, fork};
+use crate::runtime::{CacheEntry, Linked, Settings, addresses_are_scarce, fork};
 
 /// The built-in component, for other hosts to load.
 pub const COMPONENT: &[u8] = include_bytes!("../../component.wasm");
@@ -55,7 +55,7 @@ impl Program {
         let compact = self.is_compact.load(Relaxed);
         match self.pool(timed, compact)?.lease(limits) {
             // Addresses can run out after the start, or with no limit that says so.
-            Err(error) if !compact && error.to_string().starts_with(NO_ADDRESSES) => {
+            Err(error) if !compact && error.lacks_addresses => {
                 self.is_compact.store(true, Relaxed);
                 self.pool(timed, true)?.lease(limits)
             }

@@ -10,4 +10,4 @@ mod wasi;
 
 pub(crate) use cache::{CacheEntry, default_cache_folder};
 pub(crate) use engine::{Settings, addresses_are_scarce};
-pub(crate) use store::{Confined, Linked, NO_ADDRESSES};
+pub(crate) use store::{Confined, Linked};

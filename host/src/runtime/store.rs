@@ -1,5 +1,6 @@
 //! One instance's store: its limits, and what a failed call means.
 
+use std::io;
 use std::time::Duration;
 
 use wasmtime::component::{
@@ -21,8 +22,6 @@ const ORDINARY_ANSWER: usize = 8 << 20;
 const MAX_HANDLES: usize = 1 << 16;
 /// An instance whose memory has grown past this is not kept, for memory never shrinks.
 const MAX_KEPT_MEMORY: u64 = 32 << 20;
-
-pub(crate) const NO_ADDRESSES: &str = "the process has no addresses left for the component";
 
 /// What the host keeps for an instance.
 struct State {
@@ -267,9 +266,13 @@ impl Confined {
                 Some(trap) => trap.to_string(),
                 None => printable(&format!("{failure:#}")),
             };
-            // wasmtime has no error type for this, so its wording is relied on, and a test pins it.
-            if cause.starts_with("mmap failed to reserve") {
-                return error!(LimitExceeded, "{NO_ADDRESSES}: {cause}");
+            if is_out_of_addresses(&failure) {
+                let mut error = error!(
+                    LimitExceeded,
+                    "the process has no addresses left for the component: {cause}"
+                );
+                error.lacks_addresses = true;
+                return error;
             }
             match self.store.data().wasi.last_words() {
                 Some(words) => {
@@ -279,4 +282,13 @@ impl Confined {
             }
         })
     }
+}
+
+/// Whether the system refused to map memory. wasmtime passes its error on.
+fn is_out_of_addresses(failure: &wasmtime::Error) -> bool {
+    #[cfg(unix)]
+    if failure.downcast_ref::<rustix::io::Errno>() == Some(&rustix::io::Errno::NOMEM) {
+        return true;
+    }
+    failure.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::OutOfMemory)
 }
