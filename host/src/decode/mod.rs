@@ -105,6 +105,8 @@ fn decode_small(
 /// A stream whose header has been read. [`Sandbox::decoder`] makes one.
 ///
 /// In a writer or a caller's array, an error may follow partial output.
+///
+/// It can be sent to another thread; see [`Source`] for which readers go with it.
 pub struct Decoder<'a> {
     sandbox: Sandbox,
     lease: Lease,

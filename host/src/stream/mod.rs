@@ -5,6 +5,7 @@ mod fortran;
 mod raw;
 mod sink;
 mod source;
+mod thread_bound;
 
 pub(crate) use array_writer::ArrayWriter;
 pub use raw::RawLayout;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use super::thread_bound::ThreadBound;
 use crate::allocation::make_room;
 use crate::error::{Error, Result, ensure};
 
@@ -18,6 +19,10 @@ impl<T: Read + Seek> ReadSeek for T {}
 /// Where an encoded stream or a raw array comes from: a slice of bytes, a file or a pipe.
 ///
 /// A reader is used on the calling thread only, and needs no buffer.
+///
+/// A source is `Send`, and so is its [`Decoder`](crate::Decoder). But the reader given to
+/// [`Source::seekable`] or [`Source::pipe`] need not be, so it stays with the thread that gave it:
+/// elsewhere, reading is an error and dropping leaks it. The `_send` forms work on any thread.
 pub struct Source<'a> {
     origin: Origin<'a>,
     /// The bytes last read. A reader stands just after them.
@@ -27,20 +32,38 @@ pub struct Source<'a> {
 
 enum Origin<'a> {
     Memory(&'a [u8]),
-    Seekable { reader: Box<dyn ReadSeek + 'a>, bounds: Option<Range<u64>> },
-    Pipe(Box<dyn Read + 'a>),
+    Seekable { reader: ThreadBound<Box<dyn ReadSeek + 'a>>, bounds: Option<Range<u64>> },
+    Pipe(ThreadBound<Box<dyn Read + 'a>>),
 }
 
 impl<'a> Source<'a> {
     /// All that follows the reader's position. Only the parts that are needed are read, and twice
     /// if the codec scans its input first.
     pub fn seekable(reader: impl Read + Seek + 'a) -> Self {
-        Self::of(Origin::Seekable { reader: Box::new(reader), bounds: None })
+        Self::of(Origin::Seekable {
+            reader: ThreadBound::to_this_thread(Box::new(reader)),
+            bounds: None,
+        })
     }
 
     /// All that the reader gives. It is spooled to a temporary file if the codec scans its input first.
     pub fn pipe(reader: impl Read + 'a) -> Self {
-        Self::of(Origin::Pipe(Box::new(reader)))
+        Self::of(Origin::Pipe(ThreadBound::to_this_thread(Box::new(reader))))
+    }
+
+    /// As [`Source::seekable`], for a source or decoder that moves to another thread.
+    pub fn seekable_send(reader: impl Read + Seek + Send + 'a) -> Self {
+        let reader: Box<dyn ReadSeek + 'a> = Box::new(reader);
+        // SAFETY: the reader is `Send`.
+        let reader = unsafe { ThreadBound::to_no_thread(reader) };
+        Self::of(Origin::Seekable { reader, bounds: None })
+    }
+
+    /// As [`Source::pipe`], for a source or decoder that moves to another thread.
+    pub fn pipe_send(reader: impl Read + Send + 'a) -> Self {
+        let reader: Box<dyn Read + 'a> = Box::new(reader);
+        // SAFETY: the reader is `Send`.
+        Self::of(Origin::Pipe(unsafe { ThreadBound::to_no_thread(reader) }))
     }
 
     fn of(origin: Origin<'a>) -> Self {
@@ -56,7 +79,7 @@ impl<'a> Source<'a> {
         Ok(match &mut self.origin {
             Origin::Memory(bytes) => Some(bytes.len() as u64),
             Origin::Seekable { reader, bounds } => {
-                let bounds = measure(reader, bounds).map_err(unreadable)?;
+                let bounds = measure(reader.get()?, bounds).map_err(unreadable)?;
                 Some(bounds.end - bounds.start)
             }
             Origin::Pipe(_) => None,
@@ -87,6 +110,7 @@ impl<'a> Source<'a> {
         let reader: &mut dyn Read = match &mut self.origin {
             Origin::Memory(bytes) => return Ok(clipped(bytes, span)),
             Origin::Seekable { reader, bounds } => {
+                let reader = reader.get()?;
                 let bounds = measure(reader, bounds).map_err(unreadable)?;
                 let length = bounds.end - bounds.start;
                 span = span.start.min(length)..span.end.min(length);
@@ -98,6 +122,7 @@ impl<'a> Source<'a> {
                 reader
             }
             Origin::Pipe(reader) => {
+                let reader = reader.get()?;
                 ensure!(
                     span.start >= self.window_start,
                     ComponentFault,
