@@ -53,7 +53,7 @@ pub(crate) struct Guest {
 
 enum Functions {
     Linquant(Box<linquant::Functions>, Box<linquant::OptionalFunctions>),
-    Numcodecs(Box<numcodecs::Functions>),
+    Numcodecs(Box<numcodecs::Functions>, Option<numcodecs::DecodeInto>),
 }
 
 /// A guest's functions, ready to call.
@@ -69,9 +69,10 @@ impl Guest {
                 linquant::Functions::find(&mut store, instance)?.into(),
                 linquant::OptionalFunctions::find(&mut store, instance).into(),
             ),
-            Interface::Numcodecs => {
-                Functions::Numcodecs(numcodecs::Functions::find(&mut store, instance)?.into())
-            }
+            Interface::Numcodecs => Functions::Numcodecs(
+                numcodecs::Functions::find(&mut store, instance)?.into(),
+                store.function(instance, numcodecs::CODEC, "[method]codec.decode-into").ok(),
+            ),
         };
         Ok(Self { store, functions })
     }
@@ -83,7 +84,9 @@ impl Guest {
             Functions::Linquant(functions, optional) => {
                 Exports::Linquant(Linquant { store, functions, optional })
             }
-            Functions::Numcodecs(functions) => Exports::Numcodecs(Numcodecs { store, functions }),
+            Functions::Numcodecs(functions, decode_into) => {
+                Exports::Numcodecs(Numcodecs { store, functions, decode_into: *decode_into })
+            }
         });
         self.store.judge(result)
     }

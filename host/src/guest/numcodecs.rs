@@ -1,5 +1,7 @@
 //! Calls to `numcodecs:abc/codec`, which takes and returns whole, typed arrays.
 
+use std::fmt;
+
 use serde_json::Value;
 use wasmtime::component::{ComponentType, Instance, Lift, Lower, ResourceAny, TypedFunc};
 
@@ -24,9 +26,12 @@ functions! {
     decode = CODEC "[method]codec.decode": (ResourceAny, AnyArray) -> Fallible<AnyArray>;
 }
 
+/// Only a codec that cannot tell the decoded shape from the stream needs this.
+pub(super) type DecodeInto = TypedFunc<(ResourceAny, AnyArray, Prototype), (Fallible<AnyArray>,)>;
+
 #[derive(ComponentType, Lift)]
 #[component(record)]
-struct Failure {
+pub(super) struct Failure {
     message: String,
     chain: Vec<String>,
 }
@@ -40,8 +45,15 @@ impl Failure {
 
 #[derive(ComponentType, Lift, Lower)]
 #[component(record)]
-struct AnyArray {
+pub(super) struct AnyArray {
     data: Values,
+    shape: Vec<u32>,
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+pub(super) struct Prototype {
+    dtype: ValueType,
     shape: Vec<u32>,
 }
 
@@ -49,22 +61,39 @@ macro_rules! values {
     ($($case:ident($type:ty) = $name:literal,)+) => {
         #[derive(ComponentType, Lift, Lower)]
         #[component(variant)]
-        enum Values {
+        pub(super) enum Values {
             $(#[component(name = $name)] $case(Vec<$type>),)+
         }
 
-        impl Values {
-            fn from_bytes(array_type: &ArrayType, bytes: &[u8]) -> Result<Self> {
+        #[derive(ComponentType, Lower, Clone, Copy)]
+        #[component(enum)]
+        #[repr(u8)]
+        pub(super) enum ValueType {
+            $(#[component(name = $name)] $case,)+
+        }
+
+        impl ValueType {
+            fn of(array_type: &ArrayType) -> Result<Self> {
                 $(if array_type.element() == <$type>::DTYPE.into() {
-                    let mut values = Vec::new();
-                    reserve(&mut values, array_type.element_count())?;
-                    values.extend(bytes.as_chunks().0.iter().map(|it| <$type>::from_le_bytes(*it)));
-                    return Ok(Self::$case(values));
+                    return Ok(Self::$case);
                 })+
                 Err(error!(
                     InvalidInput,
                     "a numcodecs component takes only integers, float32 and float64, not {array_type}"
                 ))
+            }
+        }
+
+        impl Values {
+            fn from_bytes(array_type: &ArrayType, bytes: &[u8]) -> Result<Self> {
+                match ValueType::of(array_type)? {
+                    $(ValueType::$case => {
+                        let mut values = Vec::new();
+                        reserve(&mut values, array_type.element_count())?;
+                        values.extend(bytes.as_chunks().0.iter().map(|it| <$type>::from_le_bytes(*it)));
+                        Ok(Self::$case(values))
+                    })+
+                }
             }
 
             fn into_bytes(self) -> Result<(Dtype, Vec<u8>)> {
@@ -87,8 +116,8 @@ values! {
     F32(f32) = "f32", F64(f64) = "f64",
 }
 
-impl AnyArray {
-    fn new(array_type: &ArrayType, bytes: &[u8]) -> Result<Self> {
+impl Prototype {
+    fn new(array_type: &ArrayType) -> Result<Self> {
         let shape = array_type.shape().iter().map(|&len| u32::try_from(len).ok());
         let shape = shape.collect::<Option<_>>().ok_or_else(|| {
             error!(
@@ -96,6 +125,13 @@ impl AnyArray {
                 "a numcodecs component cannot take an axis as long as in {array_type}"
             )
         })?;
+        Ok(Self { dtype: ValueType::of(array_type)?, shape })
+    }
+}
+
+impl AnyArray {
+    fn new(array_type: &ArrayType, bytes: &[u8]) -> Result<Self> {
+        let Prototype { shape, .. } = Prototype::new(array_type)?;
         Ok(Self { data: Values::from_bytes(array_type, bytes)?, shape })
     }
 
@@ -116,9 +152,43 @@ impl AnyArray {
     }
 }
 
+/// The distinct reasons why a stream was not decoded in the forms that it was offered in.
+#[derive(Default)]
+struct Refusals(Vec<String>);
+
+impl Refusals {
+    /// The decoded array, unless the answer is one more refusal.
+    fn judge(
+        &mut self,
+        answer: Fallible<AnyArray>,
+        expected: Option<&ArrayType>,
+    ) -> Result<Option<Array>> {
+        let refusal = match answer {
+            Err(failure) => failure.of_kind(ErrorKind::CorruptStream).to_string(),
+            Ok(array) => match (array.into_array()?, expected) {
+                (array, Some(expected)) if array.array_type() != expected => {
+                    format!("the stream holds {}, not {expected}", array.array_type())
+                }
+                (array, _) => return Ok(Some(array)),
+            },
+        };
+        if !self.0.contains(&refusal) {
+            self.0.push(refusal);
+        }
+        Ok(None)
+    }
+}
+
+impl fmt::Display for Refusals {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0.join("; read as other words: "))
+    }
+}
+
 pub(crate) struct Numcodecs<'a> {
     pub(super) store: &'a mut Confined,
     pub(super) functions: &'a Functions,
+    pub(super) decode_into: Option<DecodeInto>,
 }
 
 impl Numcodecs<'_> {
@@ -148,7 +218,8 @@ impl Numcodecs<'_> {
     /// Decodes, and returns the canonical config too.
     ///
     /// A stored stream has lost the type of the encoded array, and a codec refuses any but its own.
-    /// So it is offered as bytes, as wider words, and as an array like the one `expected`.
+    /// So it is offered as bytes, as wider words, as an array like the one `expected`, and last as
+    /// whatever the codec makes of such an array.
     pub fn decode(
         &mut self,
         config: &Config,
@@ -161,23 +232,54 @@ impl Numcodecs<'_> {
         let len = encoded.len() as u64;
         let words = [Dtype::Uint8, Dtype::Uint16, Dtype::Uint32, Dtype::Uint64]
             .map(|word| ArrayType::unchecked(word.into(), vec![len * 8 / u64::from(word.bits())]));
-        let mut refusals: Vec<String> = Vec::new();
+        let mut refusals = Refusals::default();
         for offer in words.iter().chain(expected).filter(|offer| offer.byte_len() == len) {
-            let offer = AnyArray::new(offer, encoded)?;
-            let refusal = match self.store.call(self.functions.decode, (codec, offer))? {
-                Err(failure) => failure.of_kind(ErrorKind::CorruptStream).to_string(),
-                Ok(array) => match (array.into_array()?, expected) {
-                    (array, Some(expected)) if array.array_type() != expected => {
-                        format!("the stream holds {}, not {expected}", array.array_type())
-                    }
-                    (array, _) => return Ok((array, config)),
-                },
-            };
-            if !refusals.contains(&refusal) {
-                refusals.push(refusal);
+            let answer =
+                self.store.call(self.functions.decode, (codec, AnyArray::new(offer, encoded)?))?;
+            if let Some(array) = refusals.judge(answer, expected)? {
+                return Ok((array, config));
             }
         }
-        Err(error!(CorruptStream, "{}", refusals.join("; read as other words: ")))
+        let Some(expected) = expected else {
+            return Err(error!(
+                CorruptStream,
+                "{refusals}; if the stream is sound, the codec needs the array's dtype and shape"
+            ));
+        };
+        if let Some(offer) = self.encoded_type(codec, expected, len)? {
+            let offer = AnyArray::new(&offer, encoded)?;
+            let answer = match self.decode_into {
+                Some(decode_into) => {
+                    self.store.call(decode_into, (codec, offer, Prototype::new(expected)?))?
+                }
+                None => self.store.call(self.functions.decode, (codec, offer))?,
+            };
+            if let Some(array) = refusals.judge(answer, Some(expected))? {
+                return Ok((array, config));
+            }
+        }
+        Err(error!(CorruptStream, "{refusals}"))
+    }
+
+    /// The type of a stream of `len` bytes, if the codec only reshapes or retypes its input. It is
+    /// learnt by encoding zeros.
+    fn encoded_type(
+        &mut self,
+        codec: ResourceAny,
+        decoded: &ArrayType,
+        len: u64,
+    ) -> Result<Option<ArrayType>> {
+        // Such a codec keeps a byte or more of each element, and this bounds the zeros' memory.
+        if decoded.element_count() > len || Prototype::new(decoded).is_err() {
+            return Ok(None);
+        }
+        let mut zeros = Vec::new();
+        reserve(&mut zeros, decoded.byte_len())?;
+        zeros.resize(decoded.byte_len() as usize, 0);
+        let answer =
+            self.store.call(self.functions.encode, (codec, AnyArray::new(decoded, &zeros)?))?;
+        let encoded = answer.ok().map(AnyArray::into_array).transpose()?;
+        Ok(encoded.map(|array| array.array_type().clone()).filter(|it| it.byte_len() == len))
     }
 
     fn open(&mut self, config: &Config) -> Result<ResourceAny> {

@@ -82,7 +82,15 @@ pub(super) fn link<T: AsMut<Wasi> + 'static>(component: &Component) -> Result<Li
         error!(InvalidComponent, "cannot link the component: {}", printable(&format!("{cause:#}")))
     };
     let mut linker = Linker::new(component.engine());
-    for (import, _) in component.component_type().imports(component.engine()) {
+    let component_type = component.component_type();
+    let imports = || component_type.imports(component.engine()).map(|(name, _)| name);
+    ensure!(
+        !imports().any(|import| import.starts_with("numcodecs:abc/registry@")),
+        InvalidComponent,
+        "the component wraps other codecs, and needs a registry of them (`numcodecs:abc/registry`), \
+         which linquant lacks; load the inner codec's own component instead"
+    );
+    for import in imports() {
         // The interface that only declares our types gives a component nothing.
         let is_types = import.starts_with("linquant:codec/types@");
         ensure!(

@@ -8,6 +8,7 @@ mod layouts;
 mod limits;
 mod loading;
 mod misbehaviour;
+mod numcodecs_plugins;
 mod numcodecs_trait;
 mod own_process;
 mod process_model;
