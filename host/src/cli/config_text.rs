@@ -1,5 +1,8 @@
 //! The text of `--config`, as people and their programs write it.
 
+use std::borrow::Cow;
+
+use regex_lite::{Captures, Regex};
 use serde_json::{Map, Value};
 
 /// Reads a config, or a codec's entry in Zarr v3 metadata.
@@ -28,20 +31,11 @@ pub fn fold_case(object: Map<String, Value>) -> Map<String, Value> {
 }
 
 /// Python's `json` writes `NaN` and `Infinity` bare, which JSON forbids and Zarr quotes.
-fn quote_non_finite(mut text: &str) -> String {
-    let mut quoted = String::new();
-    let (mut in_string, mut escaped) = (false, false);
-    while let Some(letter) = text.chars().next() {
-        let word = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| text.starts_with(word));
-        if let Some(word) = word.filter(|_| !in_string) {
-            quoted.extend(["\"", word, "\""]);
-            text = &text[word.len()..];
-        } else {
-            in_string ^= letter == '"' && !escaped;
-            escaped = letter == '\\' && !escaped;
-            quoted.push(letter);
-            text = &text[letter.len_utf8()..];
-        }
-    }
-    quoted
+fn quote_non_finite(text: &str) -> Cow<'_, str> {
+    let string_or_word = r#"(?s)"(?:[^"\\]|\\.)*"?|(NaN|-?Infinity)"#;
+    let pattern = Regex::new(string_or_word).expect("the pattern is valid");
+    pattern.replace_all(text, |found: &Captures| match found.get(1) {
+        Some(word) => format!("\"{}\"", word.as_str()),
+        None => found[0].to_owned(),
+    })
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use py_literal::Value;
+use regex_lite::Regex;
 
 use crate::{Dtype, Endian};
 
@@ -19,23 +20,27 @@ const ALIGNMENT: usize = 64;
 /// NumPy leaves room for the first length to grow to this many digits.
 const GROWTH_DIGITS: usize = 21;
 
-/// The code that NumPy writes, and the letter that it also reads.
-const CODES: [(Dtype, &str, &str); 14] = [
-    (Dtype::Bool, "b1", "?"),
-    (Dtype::Int8, "i1", "b"),
-    (Dtype::Int16, "i2", "h"),
-    (Dtype::Int32, "i4", "i"),
-    (Dtype::Int64, "i8", "q"),
-    (Dtype::Uint8, "u1", "B"),
-    (Dtype::Uint16, "u2", "H"),
-    (Dtype::Uint32, "u4", "I"),
-    (Dtype::Uint64, "u8", "Q"),
-    (Dtype::Float16, "f2", "e"),
-    (Dtype::Float32, "f4", "f"),
-    (Dtype::Float64, "f8", "d"),
-    (Dtype::Complex64, "c8", "F"),
-    (Dtype::Complex128, "c16", "D"),
+/// The code that NumPy writes, and what it also reads beside the dtype's name.
+const CODES: [(Dtype, &str, &[&str]); 14] = [
+    (Dtype::Bool, "b1", &["?", "bool_"]),
+    (Dtype::Int8, "i1", &["b", "byte"]),
+    (Dtype::Int16, "i2", &["h", "short"]),
+    (Dtype::Int32, "i4", &["i", "intc"]),
+    (Dtype::Int64, "i8", &["q", "longlong"]),
+    (Dtype::Uint8, "u1", &["B", "ubyte"]),
+    (Dtype::Uint16, "u2", &["H", "ushort"]),
+    (Dtype::Uint32, "u4", &["I", "uintc"]),
+    (Dtype::Uint64, "u8", &["Q", "ulonglong"]),
+    (Dtype::Float16, "f2", &["e", "half"]),
+    (Dtype::Float32, "f4", &["f", "single"]),
+    (Dtype::Float64, "f8", &["d", "double", "float"]),
+    (Dtype::Complex64, "c8", &["F", "csingle"]),
+    (Dtype::Complex128, "c16", &["D", "cdouble", "complex"]),
 ];
+
+/// Integers of 32 bits on some systems and 64 on others.
+const SYSTEM_INTEGERS: [&str; 13] =
+    ["l", "L", "n", "N", "p", "P", "int", "int_", "intp", "long", "uint", "uintp", "ulong"];
 
 const RECORDS: &str = "it holds records with named fields; save each field by itself, as in numpy.save(name, array['field'])";
 const DAMAGED: &str = "its .npy header is damaged; save it again with numpy.save";
@@ -87,8 +92,9 @@ impl Header {
         ensure!(!text.contains("[("), RECORDS);
         let brackets = text.matches(['(', '[', '{']).count();
         ensure!(brackets <= 3 && text.trim().len() <= MAX_LITERAL_LEN, DAMAGED);
-        // Python 2 wrote lengths as `3L`.
-        let text = text.replace("L,", ",").replace("L)", ")");
+        // Python 2 wrote text as `u'descr'`, and lengths as `3L`.
+        let python_2 = Regex::new(r#"([{,:]\s*)[uU](['"])|(\d)L"#).expect("the pattern is valid");
+        let text = python_2.replace_all(&text, "$1$2$3");
         let literal: Value = text.trim().parse().map_err(|_| anyhow!(DAMAGED))?;
         let entries = literal.as_dict().filter(|entries| entries.len() == 3).context(DAMAGED)?;
         let entry = |key: &str| {
@@ -115,12 +121,17 @@ fn parse_descr(descr: &str) -> Result<(Dtype, Endian)> {
         _ => Endian::NATIVE,
     };
     let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-    let is_named =
-        |(dtype, known, letter): &&(Dtype, _, _)| [*known, *letter, dtype.name()].contains(&code);
+    let is_named = |(dtype, known, others): &&(Dtype, &str, &[&str])| {
+        [*known, dtype.name()].contains(&code) || others.contains(&code)
+    };
     if let Some((dtype, ..)) = CODES.iter().find(is_named) {
         return Ok((*dtype, endian));
     }
     let (content, cure) = match code.chars().next() {
+        _ if SYSTEM_INTEGERS.contains(&code) => (
+            "integers whose width depends on the system that wrote them",
+            "load it on such a system and save it again with numpy.save",
+        ),
         Some('O') => ("pickled Python objects", "save array.astype('float64') instead"),
         Some('M' | 'm') => ("dates or durations", "save array.view('int64') instead"),
         Some('S' | 'U') => ("text", "convert it to numbers first"),
@@ -128,10 +139,10 @@ fn parse_descr(descr: &str) -> Result<(Dtype, Endian)> {
             "elements that NumPy has no name for",
             "for bfloat16, write array.tofile(name) and pass --dtype bfloat16 and --shape",
         ),
-        _ if ["f12", "f16"].contains(&code) => {
+        _ if ["f12", "f16", "g", "longdouble"].contains(&code) => {
             ("extended-precision floats", "save array.astype('float64') instead")
         }
-        _ if ["c24", "c32"].contains(&code) => {
+        _ if ["c24", "c32", "G", "clongdouble"].contains(&code) => {
             ("extended-precision numbers", "save array.astype('complex128') instead")
         }
         _ => ("an unknown dtype", "save it as bool, an integer, a float or a complex type"),

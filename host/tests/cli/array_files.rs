@@ -81,12 +81,31 @@ fn headers_from_other_writers_are_read() {
         "{\"shape\":(2,3),\"fortran_order\":False,\"descr\":\"<f4\"}",
         " {'descr': '=f4',\r\n 'fortran_order': False,\r\n 'shape': (2, 3, )}\r",
         "{'descr': '<f', 'fortran_order': False, 'shape': (2, 3)}",
+        "{u'descr': u'<f4', u'fortran_order': False, U\"shape\":(2L, 3L )}",
+        "{'descr': 'single', 'fortran_order': False, 'shape': (2, 3)}",
         "{'descr': 'float32', 'fortran_order': False, 'shape': (2, 3)}",
     ];
     for header in headers {
         folder.write("in.npy", npy_with_header(1, header, &ramp(6)));
         folder.run(ROUND_TRIP);
         assert_eq!(folder.read("out.npy"), npy("<f4", "(2, 3)", &ramp(6)), "{header}");
+    }
+}
+
+#[test]
+fn a_dtype_may_be_spelled_in_any_way_that_fixes_its_width() {
+    let folder = Folder::new();
+    let spellings =
+        [("'<d'", "<f8", 8), ("'?'", "|b1", 1), ("u'<f8'", "<f8", 8), ("u'<u2'", "<u2", 2)];
+    for (descr, code, width) in spellings {
+        let header = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': (1,)}}");
+        folder.write("in.npy", npy_with_header(1, &header, &vec![1; width]));
+        folder.run(ROUND_TRIP);
+        assert_eq!(folder.read("out.npy"), npy(code, "(1,)", &vec![1; width]), "{header}");
+    }
+    for descr in ["<l", "<L", "int"] {
+        folder.write("in.npy", npy(descr, "(1,)", &[0; 8]));
+        folder.fails(ROUND_TRIP, 1, &[descr, "width depends on the system", "numpy.save"]);
     }
 }
 
