@@ -16,6 +16,7 @@
 //! - A [`Config`] chooses the codec and the error; [`Sandbox::resolve`] fits it to a dtype.
 //! - [`Sandbox::encode`] takes any [`View`]; [`Sandbox::encode_stream`] works in constant memory.
 //! - [`Sandbox::decoder`] opens a stream, to read a region, fill your array or write the elements.
+//! - [`Sandbox::compare`] measures the error, and [`Sandbox::tune`] what each bound costs.
 //! - [`Sandbox::loader`] runs someone else's component, within [`Limits`].
 //!
 //! The features `zarrs` and `numcodecs` add modules of those names. The default feature, `cli`, only
@@ -26,6 +27,7 @@ mod array;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+pub mod compare;
 mod config;
 mod decode;
 mod dtype;
@@ -44,6 +46,7 @@ mod runtime;
 mod sandbox;
 mod stream;
 mod stream_info;
+pub mod tune;
 #[cfg(feature = "zarrs")]
 pub mod zarrs;
 

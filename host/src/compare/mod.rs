@@ -1,0 +1,115 @@
+//! Measures how two arrays differ, and judges whether one is within a bound of the other.
+//!
+//! ```
+//! use linquant::compare::{Operand, Options};
+//! use linquant::{Config, Hints, Sandbox};
+//!
+//! let (sandbox, original) = (Sandbox::new()?, [273.15_f32, 280.4, f32::NAN]);
+//! let encoded = sandbox.encode(&Config::abs_error(0.01), &original)?;
+//! let stream = Operand::encoded(std::io::Cursor::new(encoded), Hints::new())?;
+//! let comparison = sandbox.compare(Operand::view(&original), stream, Options::new())?;
+//! assert!(comparison.errors.max_error.to_f64() <= 0.01);
+//! assert!(comparison.check.is_some_and(|verdict| verdict.passed));
+//! # Ok::<(), linquant::Error>(())
+//! ```
+
+mod exact;
+pub(crate) mod measure;
+mod operand;
+pub(crate) mod requirement;
+pub(crate) mod results;
+pub(crate) mod statistics;
+
+use std::fmt;
+use std::ops::Range;
+
+use self::measure::{Watch, measure};
+pub use self::operand::Operand;
+use self::requirement::Requirement;
+pub use self::results::{Comparison, Errors, Magnitude, Pair, Size, Verdict};
+use self::statistics::Statistics;
+use crate::config::Config;
+use crate::error::{Result, ensure};
+use crate::sandbox::Sandbox;
+
+/// What [`Sandbox::compare`] is told beside the two arrays.
+#[derive(Default)]
+pub struct Options<'a> {
+    config: Option<Config>,
+    watch: Option<Watch<'a>>,
+}
+
+impl<'a> Options<'a> {
+    /// Only what the operands record: their fills, and B's bound.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives settings of the `linquant` codec. Their fills are missing values too, and their
+    /// `abs_error` or `rel_error` takes the place of the bound that B records. They need no mode,
+    /// and `bits` and `packing`, which state no bound, change nothing.
+    #[must_use]
+    pub fn with_config(self, config: Config) -> Self {
+        Self { config: Some(config), ..self }
+    }
+
+    /// Has `visit(index, pair)` called on the calling thread for each element whose index in C
+    /// order is among `indices`. It sees the real part of a complex element.
+    #[must_use]
+    pub fn with_watch(self, indices: Range<u64>, visit: impl FnMut(u64, &Pair) + 'a) -> Self {
+        Self { watch: Some(Watch { indices, visit: Box::new(visit) }), ..self }
+    }
+}
+
+impl fmt::Debug for Options<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Options").field("config", &self.config).finish_non_exhaustive()
+    }
+}
+
+impl Sandbox {
+    /// Holds `b` against the original, `a`, in constant memory. They must have one dtype and shape.
+    ///
+    /// Each is read on a thread of its own. This sandbox decodes those that are encoded, and
+    /// reports the progress.
+    pub fn compare(
+        &self,
+        mut a: Operand<'_>,
+        mut b: Operand<'_>,
+        options: Options<'_>,
+    ) -> Result<Comparison> {
+        a.name.get_or_insert_with(|| "A".into());
+        b.name.get_or_insert_with(|| "B".into());
+        let (of_a, of_b) = (a.examine(self)?, b.examine(self)?);
+        let (array_type, dtype) = (of_a.array_type, of_a.dtype);
+        ensure!(
+            array_type == of_b.array_type,
+            InvalidInput,
+            "{} holds {array_type}, but {} holds {}; compare arrays of one dtype and shape",
+            a.name.unwrap_or_default(),
+            b.name.unwrap_or_default(),
+            of_b.array_type
+        );
+
+        let given = Requirement::given(options.config.as_ref(), dtype)?;
+        let fills = [given.fills, of_a.recorded.fills, of_b.recorded.fills].concat();
+        let bound = given.bound.or(of_b.recorded.bound);
+        let mut statistics = Statistics::new(dtype, &fills);
+        if let Some(bound) = bound {
+            statistics.keep_exact_from(bound.least());
+        }
+        measure(self, (&mut a, &mut b), &array_type, &mut statistics, options.watch)?;
+
+        Ok(Comparison {
+            a: Size::new(&array_type, a.bytes),
+            b: Size::new(&array_type, b.bytes),
+            array_type,
+            identical: statistics.identical,
+            missing: statistics.missing,
+            mismatched: statistics.mismatched,
+            errors: statistics.errors(),
+            check: bound.map(|bound| bound.judge(&statistics)).transpose()?,
+            warnings: given.warnings,
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! Tabulates size against error, to choose a bound from.
+//!
+//! ```
+//! use linquant::{Sandbox, compare::Operand, tune::Options};
+//!
+//! let values: Vec<f32> = (0..10_000).map(|at| (at as f32).sqrt()).collect();
+//! let tuning = Sandbox::new()?.tune(Operand::view(&values), Options::new())?;
+//! let finest_at_ratio_8 = tuning.rows.iter().rfind(|row| row.fast.ratio >= 8.0);
+//! assert!(finest_at_ratio_8.is_some_and(|row| row.abs_error <= 0.1));
+//! # Ok::<(), linquant::Error>(())
+//! ```
+
+use std::io::{self, Seek};
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::array::ArrayType;
+use crate::compare::measure::measure;
+use crate::compare::requirement::Requirement;
+use crate::compare::results::{dtype_and_shape, unbounded};
+use crate::compare::statistics::Statistics;
+use crate::compare::{Errors, Operand, Size};
+use crate::config::{Config, Packing};
+use crate::dtype::Dtype;
+use crate::error::{Error, Result};
+use crate::sandbox::Sandbox;
+use crate::stream_info::Hints;
+
+/// How many powers of ten are tried, from the first that is at most a tenth of the range.
+const DECADES: i32 = 5;
+/// A trial encodes twice and measures once.
+const PASSES_PER_TRIAL: u64 = 3;
+
+/// What [`Sandbox::tune`] is told beside the array.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    config: Option<Config>,
+}
+
+impl Options {
+    /// No fills.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives settings of the `linquant` codec, whose fills every trial keeps. They need no mode:
+    /// the trials choose their own, and their packing.
+    #[must_use]
+    pub fn with_config(self, config: Config) -> Self {
+        Self { config: Some(config) }
+    }
+}
+
+/// What several bounds give. It serialises to the report of `linquant tune --json`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The type of the array, serialised as `dtype` and `shape`.
+    #[serde(flatten, serialize_with = "dtype_and_shape")]
+    pub array_type: ArrayType,
+    /// The greatest value less the least, of those that are not missing.
+    #[serde(serialize_with = "unbounded")]
+    pub range: f64,
+    /// The largest bound first, and the lossless trial last.
+    pub rows: Vec<Trial>,
+    /// What is probably a mistake in the given config, for people. It is not serialised.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+/// What one bound gives.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The bound.
+    pub abs_error: f64,
+    /// The same, as a share of the range.
+    pub rel_error: f64,
+    /// The stream with [`Packing::Fast`].
+    pub fast: Size,
+    /// The stream with [`Packing::Small`].
+    pub small: Size,
+    /// The error of the decoded values, which is the same for every packing.
+    #[serde(flatten)]
+    pub errors: Errors,
+}
+
+impl Sandbox {
+    /// Encodes and decodes the whole of an array at up to five round bounds, and losslessly.
+    ///
+    /// Memory is constant, as each trial's stream goes to a temporary file. The array must not be
+    /// an encoded one.
+    pub fn tune(&self, mut array: Operand<'_>, options: Options) -> Result<Tuning> {
+        let contents = array.examine(self)?;
+        let (array_type, dtype) = (contents.array_type, contents.dtype);
+        let given = Requirement::given(options.config.as_ref(), dtype)?;
+        let mut tuner = Tuner { sandbox: self, array, array_type, dtype, given, passes: 0 };
+
+        let (lossless, statistics) = tuner.try_bound(0.0)?;
+        let half_range = statistics.half_range();
+        let mut rows = bounds(half_range, statistics.is_integer())
+            .map(|bound| Ok(tuner.try_bound(bound)?.0))
+            .collect::<Result<Vec<_>>>()?;
+        rows.push(lossless);
+        self.progress(tuner.most_work())(u64::MAX);
+        let Tuner { array_type, given, .. } = tuner;
+        Ok(Tuning { array_type, range: 2.0 * half_range, rows, warnings: given.warnings })
+    }
+}
+
+/// Round bounds, largest first. Those that would be lossless are left out.
+fn bounds(half_range: f64, is_integer: bool) -> impl Iterator<Item = f64> {
+    let first = (half_range > 0.0).then(|| (half_range / 5.0).log10().floor().max(-400.0) as i32);
+    let exponents = first.into_iter().flat_map(|first| (0..DECADES).map(move |step| first - step));
+    // Parsing gives the float that a user gets by typing the bound, which `powi` may not.
+    let powers = exponents.filter_map(|exponent| format!("1e{exponent}").parse().ok());
+    powers.filter(move |&bound| if is_integer { bound >= 1.0 } else { bound > 0.0 })
+}
+
+struct Tuner<'a, 'array> {
+    sandbox: &'a Sandbox,
+    array: Operand<'array>,
+    array_type: ArrayType,
+    dtype: Dtype,
+    given: Requirement,
+    /// How many passes over the array have begun.
+    passes: u64,
+}
+
+impl Tuner<'_, '_> {
+    /// Encodes with both packings, and measures what one of them decodes to.
+    fn try_bound(&mut self, bound: f64) -> Result<(Trial, Statistics)> {
+        let mut settings = json!({ "abs_error": bound });
+        if !self.given.fill_value.is_null() {
+            settings["fill_value"] = self.given.fill_value.clone();
+        }
+        let mut encode = |packing, output: &mut dyn io::Write| {
+            let config = Config::from_json(settings.to_string()).with_packing(packing);
+            let sandbox = self.next_pass();
+            let bytes = self.array.encode(&sandbox, &config, output)?;
+            Ok::<_, Error>(Size::new(&self.array_type, bytes))
+        };
+        let mut file = tempfile::tempfile().map_err(no_temporary_file)?;
+        let fast = encode(Packing::Fast, &mut file).map_err(|error| {
+            use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+            match error.io_error().map(io::Error::kind) {
+                // Reading the array fails in none of these ways.
+                Some(kind @ (FileTooLarge | QuotaExceeded | StorageFull)) => {
+                    no_temporary_file(kind.into())
+                }
+                _ => error,
+            }
+        })?;
+        let small = encode(Packing::Small, &mut io::sink())?;
+
+        file.rewind()?;
+        let mut stream = Operand::encoded(file, Hints::new())?.with_name("a temporary file");
+        let mut statistics = Statistics::new(self.dtype, &self.given.fills);
+        let sandbox = self.next_pass();
+        measure(&sandbox, (&mut self.array, &mut stream), &self.array_type, &mut statistics, None)?;
+        let rel_error = if bound == 0.0 { 0.0 } else { bound / 2.0 / statistics.half_range() };
+        let errors = statistics.errors();
+        Ok((Trial { abs_error: bound, rel_error, fast, small, errors }, statistics))
+    }
+
+    /// The bytes of elements in all passes, if every bound is tried.
+    fn most_work(&self) -> u64 {
+        self.array_type.byte_len().saturating_mul((DECADES as u64 + 1) * PASSES_PER_TRIAL)
+    }
+
+    /// A sandbox that reports its progress as part of the whole.
+    fn next_pass(&mut self) -> Sandbox {
+        let before = self.array_type.byte_len().saturating_mul(self.passes);
+        let (whole, total) = (self.sandbox.clone(), self.most_work());
+        self.passes += 1;
+        let report = move |done, _| whole.progress(total)(before.saturating_add(done));
+        self.sandbox.clone().with_progress(report)
+    }
+}
+
+fn no_temporary_file(cause: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    let message = format!(
+        "cannot write a temporary file in {}: {cause}; set TMPDIR to a folder with room",
+        folder.display()
+    );
+    io::Error::new(cause.kind(), message).into()
+}
