@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::builder::Resettable;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde_json::Value;
 
@@ -16,7 +17,9 @@ use crate::{ArrayType, Dtype, Endian, Limits, Sandbox};
 /// Shrinks numeric arrays within an error that you choose.
 #[derive(Parser)]
 #[command(name = "linquant", bin_name = "linquant", version)]
-#[command(after_help = "Exit codes: 0 success, 1 bad data or a failed read or write, 2 bad usage.")]
+#[command(
+    after_help = "Exit codes: 0 success, 1 bad data or a failed check, read or write, 2 bad usage."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -100,12 +103,18 @@ pub struct InfoArgs {
     pub sandbox: SandboxArgs,
 }
 
+// Here `--bits` describes a bare stream, which may be held to a bound as well.
 #[derive(Args)]
+#[command(mut_arg("bits", |bits| bits.group(Resettable::Reset)))]
 pub struct CompareArgs {
     /// The original
     pub a: PathBuf,
     /// The array to hold against it
     pub b: PathBuf,
+    /// Exit with 1 unless B is within --abs-error or --rel-error of A, or else within the bound
+    /// that B records
+    #[arg(long)]
+    pub check: bool,
     /// Draw both arrays and the error
     #[arg(long, value_name = "OUT.png")]
     pub plot: Option<PathBuf>,
@@ -154,9 +163,9 @@ pub struct DemoArgs {
 #[derive(Args)]
 pub struct CodecArgs {
     /// Keep every finite value within E; 0 is lossless
-    #[arg(long, value_name = "E", group = "mode", value_parser = spelling::bound)]
+    #[arg(long, value_name = "E", group = "mode", value_parser = spelling::absolute_bound)]
     #[arg(allow_hyphen_values = true, help_heading = "Codec")]
-    pub abs_error: Option<f64>,
+    pub abs_error: Option<Value>,
     /// Keep every finite value within R times the array's range
     #[arg(long, value_name = "R", group = "mode", value_parser = spelling::bound)]
     #[arg(allow_hyphen_values = true, help_heading = "Codec")]
@@ -181,7 +190,8 @@ pub struct CodecArgs {
 
 #[derive(Args)]
 pub struct FillArgs {
-    /// A value that means "missing" and is kept exactly, such as -9999; up to four times
+    /// A value that means "missing" and is kept exactly, such as -9999 or netCDF's
+    /// 9.969209968386869e36; up to four times
     #[arg(long = "fill-value", value_name = "V", value_parser = fill::parse)]
     #[arg(allow_hyphen_values = true, help_heading = "Codec")]
     pub values: Vec<Value>,

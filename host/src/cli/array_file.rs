@@ -8,6 +8,7 @@ use super::args::RawArgs;
 use super::failure::{explain, usage};
 use super::input::Input;
 use super::npy::{self, Header};
+use crate::compare::Operand;
 use crate::{ArrayType, Config, Dtype, Endian, Hints, RawLayout, Sandbox, Source};
 
 /// How files that are often mistaken for `.npy` begin, what they are, and how to get an array out.
@@ -114,16 +115,13 @@ impl ArrayFile {
         Ok(file)
     }
 
-    /// Encodes the array. A pipe allows this once.
+    /// Encodes the array, of which nothing may have been read.
     pub fn encode(
         &mut self,
         sandbox: &Sandbox,
         config: &Config,
         output: impl Write,
     ) -> Result<u64> {
-        if self.input.length().is_some() {
-            self.input.seek(SeekFrom::Start(self.data_start))?;
-        }
         sandbox.encode_stream(config, self.input.source(), &self.layout, output).or_else(|error| {
             if let Some(length) =
                 self.input.known_length(self.data_start + self.array_type.byte_len())
@@ -134,10 +132,11 @@ impl ArrayFile {
         })
     }
 
-    /// Writes the elements, little-endian and in C order.
-    pub fn write_elements(&mut self, output: impl Write) -> Result<u64> {
-        let sandbox = Sandbox::new()?.with_threads(1);
-        self.encode(&sandbox, &Config::bytes(Some(Endian::Little)), output)
+    /// The elements of a file that can seek, for the library to measure.
+    pub fn operand(&mut self) -> Result<Operand<'_>> {
+        self.input.seek(SeekFrom::Start(self.data_start))?;
+        let name = self.input.name().to_owned();
+        Ok(Operand::raw(&mut self.input, self.layout.clone())?.with_name(name))
     }
 
     fn check_length(&self, file_length: u64) -> Result<()> {

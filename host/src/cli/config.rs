@@ -10,7 +10,7 @@ use super::args::{Codec, CodecArgs, RawArgs, SandboxArgs};
 use super::failure::usage;
 use super::input::Input;
 use super::{config_text, fill, spelling};
-use crate::{Config, Dtype, Endian};
+use crate::{Config, Dtype, Endian, Sandbox, StreamInfo};
 
 const MAX_FILE_LEN: u64 = 1 << 20;
 
@@ -21,12 +21,19 @@ const IDS: [(Codec, &str); 4] = [
     (Codec::Packbits, "packbits"),
 ];
 
+/// The settings that say what decoded values must be, which `compare` holds B to.
+const REQUIREMENT_KEYS: [&str; 3] = ["abs_error", "rel_error", "fill_value"];
+
 /// The settings from `--config` and from the single options, which the array may yet add to.
+#[derive(Clone)]
 pub struct Settings {
     object: Map<String, Value>,
+    /// The keys that single options gave, and those options.
+    options: Vec<(&'static str, &'static str)>,
     fills: Vec<Value>,
     endian: Option<Endian>,
-    is_builtin: bool,
+    /// Whether settings that name no codec are known to be for `linquant`.
+    defaults_to_linquant: bool,
 }
 
 impl Settings {
@@ -37,16 +44,18 @@ impl Settings {
             object = config_text::fold_case(object);
         }
         let id = IDS.iter().find(|(codec, _)| Some(*codec) == args.codec);
-        let options = [
+        let values = [
             ("id", "--codec", id.map(|(_, id)| Value::from(*id))),
-            ("abs_error", "--abs-error", args.abs_error.map(Value::from)),
+            ("abs_error", "--abs-error", args.abs_error.clone()),
             ("rel_error", "--rel-error", args.rel_error.map(Value::from)),
             ("bits", "--bits", args.bits.map(Value::from)),
             ("packing", "--packing", args.packing.as_ref().map(|name| name.to_lowercase().into())),
             ("fill_value", "--fill-value", fill::setting(&args.fills.values, None)),
         ];
-        for (key, option, value) in options {
+        let mut options = Vec::new();
+        for (key, option, value) in values {
             let Some(value) = value else { continue };
+            options.push((key, option));
             if let Some(other) = object.insert(key.to_owned(), value.clone())
                 && other != value
             {
@@ -55,7 +64,8 @@ impl Settings {
                 ));
             }
         }
-        Ok(Self { object, fills: args.fills.values.clone(), endian: raw.endian, is_builtin })
+        let fills = args.fills.values.clone();
+        Ok(Self { object, options, fills, endian: raw.endian, defaults_to_linquant: is_builtin })
     }
 
     /// The built-in codec that was named, if one was.
@@ -68,7 +78,7 @@ impl Settings {
     pub fn is_linquant(&self) -> bool {
         match self.object.get("id") {
             Some(_) => self.codec() == Some(Codec::Linquant),
-            None => self.is_builtin || self.object.is_empty(),
+            None => self.defaults_to_linquant || self.object.is_empty(),
         }
     }
 
@@ -76,18 +86,66 @@ impl Settings {
         self.object.contains_key(key)
     }
 
-    /// The `fill_value` for an array of this dtype, or null.
-    pub fn fill_value(&self, dtype: Dtype) -> Value {
-        let setting = fill::setting(&self.fills, Some(dtype));
-        setting.or_else(|| self.object.get("fill_value").cloned()).unwrap_or_default()
+    /// Whether `--endian` gives the byte order of a `bytes` stream.
+    pub fn takes_endian(&self) -> bool {
+        self.codec() == Some(Codec::Bytes) && !self.has("endian")
+    }
+
+    /// Parts what `compare` holds B to from what is left to decode with.
+    pub fn split_requirement(self, sandbox: &Sandbox) -> (Self, Self) {
+        let part = |is_requirement: bool| {
+            let mut part = self.clone();
+            part.object.retain(|key, _| REQUIREMENT_KEYS.contains(&&**key) == is_requirement);
+            part
+        };
+        let (requirement, mut rest) = (part(true), part(false));
+        // Only a plugin knows which of its codecs a config is for, and which settings that has.
+        if !self.defaults_to_linquant
+            && let Ok(canonical) = sandbox.check_config(&from_object(self.object.clone()))
+        {
+            if to_value(&canonical)["id"] != "linquant" {
+                return (requirement, self);
+            }
+            rest.defaults_to_linquant = true;
+        }
+        (requirement, rest)
+    }
+
+    /// How the user gave each setting that neither decodes one of these streams nor agrees with it.
+    pub fn unused(&self, streams: &[&StreamInfo], sandbox: &Sandbox) -> Vec<String> {
+        let is_used = |key: &str| streams.iter().any(|stream| self.suits(key, stream, sandbox));
+        let as_given = |key: &String| match self.options.iter().find(|(known, _)| known == key) {
+            Some((_, option)) => (*option).to_owned(),
+            None => format!("\"{key}\" in --config"),
+        };
+        self.object.keys().filter(|key| !is_used(key)).map(as_given).collect()
+    }
+
+    fn suits(&self, key: &str, stream: &StreamInfo, sandbox: &Sandbox) -> bool {
+        let mut recorded = to_value(stream.config());
+        let dtype = stream.array_type().element().dtype();
+        // Any other codec is given every setting, and judges it.
+        let Some(dtype) = dtype.filter(|_| recorded["id"] == "linquant") else { return true };
+        let resolve = |settings: &Value| {
+            sandbox.resolve(&Config::from_json(settings.to_string()), dtype, None).ok()
+        };
+        let own = resolve(&recorded);
+        recorded[key] = self.object_for(Some(dtype))[key].clone();
+        own.zip(resolve(&recorded)).is_some_and(|(own, given)| own.config() == given.config())
+    }
+
+    fn object_for(&self, dtype: Option<Dtype>) -> Map<String, Value> {
+        let mut object = self.object.clone();
+        if let Some(setting) = fill::setting(&self.fills, dtype).filter(|_| self.has("fill_value"))
+        {
+            object.insert("fill_value".to_owned(), setting);
+        }
+        object
     }
 
     /// The config for an array of this dtype.
     pub fn config(&self, dtype: Option<Dtype>) -> Result<Config> {
-        let mut object = self.object.clone();
-        if let Some(setting) = fill::setting(&self.fills, dtype) {
-            object.insert("fill_value".to_owned(), setting);
-        }
+        let mut object = self.object_for(dtype);
         match (self.codec(), dtype) {
             (Some(Codec::LinearQuantize), _) if !self.has("bits") => {
                 return Err(usage!("linear-quantize needs its width; add one such as --bits 12"));
@@ -100,7 +158,7 @@ impl Settings {
                 }
                 object.insert("dtype".to_owned(), dtype.name().into());
             }
-            (Some(Codec::Bytes), Some(dtype)) if !self.has("endian") && dtype.swap_unit() > 1 => {
+            (_, Some(dtype)) if self.takes_endian() && dtype.swap_unit() > 1 => {
                 let endian = self.endian.ok_or_else(|| {
                     usage!("`bytes` has no default byte order; add --endian little or --endian big")
                 })?;
@@ -108,8 +166,12 @@ impl Settings {
             }
             _ => {}
         }
-        Ok(Config::from_json(Value::Object(object).to_string()))
+        Ok(from_object(object))
     }
+}
+
+fn from_object(object: Map<String, Value>) -> Config {
+    Config::from_json(Value::Object(object).to_string())
 }
 
 /// A config as a JSON value.
@@ -119,11 +181,8 @@ pub fn to_value(config: &Config) -> Value {
 
 /// Reads `--config`: JSON, or the name of a file of it.
 fn read_object(argument: &str) -> Result<Map<String, Value>> {
-    let inline = argument.trim_start_matches('\u{feff}').trim();
     let path = Path::new(argument.strip_prefix('@').unwrap_or(argument));
-    let (origin, text) = if inline.starts_with('{') {
-        ("--config".into(), inline.to_owned())
-    } else if path.exists() {
+    let (origin, bytes) = if path.exists() {
         let mut bytes = Vec::new();
         Input::open(path)?.take(MAX_FILE_LEN + 1).read_to_end(&mut bytes)?;
         if bytes.len() as u64 > MAX_FILE_LEN {
@@ -132,13 +191,15 @@ fn read_object(argument: &str) -> Result<Map<String, Value>> {
                 path.display()
             ));
         }
-        (path.to_string_lossy(), encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+        (path.to_string_lossy(), bytes)
+    } else if argument.contains('{') {
+        ("--config".into(), argument.as_bytes().to_vec())
     } else {
         return Err(usage!(
             "--config {argument} is neither a JSON object nor a file; write it as '{{\"abs_error\": 0.01}}'"
         ));
     };
-    config_text::parse(&text).map_err(|error| {
+    config_text::parse(encoding_rs::UTF_8.decode(&bytes).0.trim()).map_err(|error| {
         usage!("{origin} is not a JSON object: {error}; write it as {{\"abs_error\": 0.01}}")
     })
 }

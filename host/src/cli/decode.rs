@@ -14,6 +14,7 @@ use super::progress::Progress;
 use super::report::{self, Report, array_json};
 use super::spelling::endian_name;
 use super::stream_file::{StreamFile, decoded_dtype};
+use super::unused;
 use crate::{ArrayType, Endian};
 
 /// Raw elements under one of these names would pass for a damaged file.
@@ -31,6 +32,7 @@ pub fn run(args: &DecodeArgs) -> Result<Report> {
     let mut decoder = stream.decoder(&sandbox)?;
     let mut array_type = decoder.info().array_type().clone();
     let dtype = decoded_dtype(&name, &array_type, raw)?;
+    let mut notes = unused::settings(&settings, &[decoder.info()], &sandbox);
     if let Some(region) = &args.region {
         let selection = region.fit(array_type.shape())?;
         decoder = decoder.select(&selection.spans).map_err(|error| explain(&name, error))?;
@@ -44,6 +46,9 @@ pub fn run(args: &DecodeArgs) -> Result<Report> {
         (Format::Npy, Some(Codec::Bytes)) => Endian::Little,
         _ => raw.endian.unwrap_or(Endian::Little),
     };
+    if raw.endian.is_some_and(|given| given != endian) && !settings.takes_endian() {
+        notes.extend(unused::endian(raw, &[]));
+    }
     if format == Format::Npy {
         output.write_all(&npy::header_bytes(dtype, array_type.shape(), endian).ok_or_else(
             || {
@@ -55,7 +60,7 @@ pub fn run(args: &DecodeArgs) -> Result<Report> {
     }
     decoder.write_to(&mut output, endian).map_err(|error| explain(&name, error))?;
 
-    Report::commit(output, |name, bytes| {
+    let report = Report::commit(output, |name, bytes| {
         let endian = endian_name(endian);
         let (format, remark) = match format {
             Format::Npy => ("npy", String::new()),
@@ -66,7 +71,8 @@ pub fn run(args: &DecodeArgs) -> Result<Report> {
             format!("{name}: {array_type}, {}{remark}", report::size(bytes)),
             array_json(&array_type, [facts]),
         )
-    })
+    })?;
+    Ok(report.with_notes(notes))
 }
 
 fn default_format(args: &DecodeArgs, output: &Output) -> Result<Format> {

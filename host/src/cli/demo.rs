@@ -10,6 +10,7 @@ use serde_json::json;
 use super::args::{Cli, DemoArgs};
 use super::output::write_error;
 use super::report::Report;
+use super::unused;
 
 const COMMANDS: [&str; 4] = [
     "sample sample.npy",
@@ -45,7 +46,7 @@ pub fn run(args: &DemoArgs) -> Result<Report> {
             true => folder.join(word).into(),
             false => OsString::from(word),
         });
-        let force = args.force.then(|| "--force".into());
+        let force = (args.force && args.folder.is_some()).then(|| "--force".into());
         let cli = Cli::try_parse_from(["linquant".into()].into_iter().chain(words).chain(force))?;
         let report = super::execute(cli.command)?;
         paragraphs.push(format!("$ linquant {command}\n{}", report.text.replace(&prefix, "")));
@@ -57,5 +58,7 @@ pub fn run(args: &DemoArgs) -> Result<Report> {
             "To keep these files and get a plot, name a folder: linquant demo FOLDER".to_owned()
         }
     });
-    Ok(Report::new(paragraphs.join("\n\n"), json!({ "steps": steps })))
+    let force = (args.force && args.folder.is_none())
+        .then(|| unused::note("--force", "without a folder, no file is kept"));
+    Ok(Report::new(paragraphs.join("\n\n"), json!({ "steps": steps })).with_notes(force))
 }

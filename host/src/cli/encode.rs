@@ -1,18 +1,22 @@
 //! `linquant encode`.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::args::{Codec, EncodeArgs};
 use super::array_file::ArrayFile;
 use super::config::{self, Settings};
-use super::failure::{explain_plainly, usage};
-use super::input::Input;
+use super::failure::{explain, explain_plainly, usage};
+use super::input::{HEAD_LEN, Input};
 use super::output::Output;
 use super::progress::Progress;
-use super::report::{MODE_ADVICE, Report, Sizes, array_json};
+use super::report::{self, MODE_ADVICE, Report, array_json};
 use super::spelling::endian_name;
-use crate::ErrorKind;
+use super::unused;
+use crate::compare::Size;
+use crate::{ErrorKind, Hints, Sandbox, Source};
 
 pub fn run(args: &EncodeArgs) -> Result<Report> {
     let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
@@ -34,7 +38,7 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
         ));
     }
 
-    let sandbox = Progress::new("encoding").follow(args.sandbox.load()?);
+    let sandbox = args.sandbox.load()?;
     let config = settings.config(Some(array.dtype))?;
     let canonical = sandbox.check_config(&config).map_err(|error| match error.kind() {
         ErrorKind::InvalidConfig if !is_builtin => {
@@ -42,16 +46,50 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
         }
         _ => explain_plainly(error),
     })?;
-    let mut output = Output::create(&args.target.output, args.target.force, &[&args.input])?;
-    array.encode(&sandbox, &config, &mut output)?;
+    let resolved = sandbox.resolve(&config, array.dtype, None);
+    let resolved = resolved.map_err(|error| explain(array.input.name(), error))?;
+    let output = Output::create(&args.target.output, args.target.force, &[&args.input])?;
+    let mut stream = HeadKeeper { output, head: Vec::new() };
+    array.encode(&Progress::new("encoding").follow(sandbox.clone()), &config, &mut stream)?;
 
+    let canonical = config::to_value(&canonical);
+    let is_relative = canonical["id"] == "linquant" && !canonical["rel_error"].is_null();
+    let bound = is_relative.then(|| error_bound(&stream.head, &sandbox)).transpose()?;
     let array_type = &array.array_type;
-    Report::commit(output, |name, bytes| {
-        let sizes = Sizes { array_type, bytes };
-        let config = json!({ "config": config::to_value(&canonical) });
-        (
-            format!("{name}: {array_type}, {}", sizes.text()),
-            array_json(array_type, [sizes.json(), config]),
-        )
-    })
+    let report = Report::commit(stream.output, |name, bytes| {
+        let size = Size::new(array_type, bytes);
+        let mut text = format!("{name}: {array_type}, {}", report::size_and_ratio(&size));
+        let mut facts = json!({ "config": canonical });
+        if let Some(bound) = bound {
+            text += &format!(", error bound {bound}");
+            facts["error_bound"] = bound;
+        }
+        (text, array_json(array_type, [json!(size), facts]))
+    })?;
+    let endian = unused::endian(&args.raw, &[&array]).filter(|_| !settings.takes_endian());
+    Ok(report.with_notes(resolved.warnings().to_vec()).with_notes(endian))
+}
+
+/// The absolute bound that a stream with this start records.
+fn error_bound(head: &[u8], sandbox: &Sandbox) -> Result<Value> {
+    let decoder = sandbox.decoder(Source::pipe(head), &Hints::new()).map_err(explain_plainly)?;
+    Ok(serde_json::from_str::<Value>(decoder.info().details())?["error_bound"].clone())
+}
+
+/// Keeps the start of what is written, since a pipe cannot be read back.
+struct HeadKeeper {
+    output: Output,
+    head: Vec<u8>,
+}
+
+impl Write for HeadKeeper {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.output.write(bytes)?;
+        self.head.extend(&bytes[..count.min(HEAD_LEN as usize - self.head.len())]);
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.output.flush()
+    }
 }

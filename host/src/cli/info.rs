@@ -7,8 +7,10 @@ use super::args::InfoArgs;
 use super::config::{self, Settings};
 use super::failure::explain;
 use super::progress::Progress;
-use super::report::{self, Report, Sizes, array_json};
+use super::report::{self, Report, array_json};
 use super::stream_file::{StreamFile, decoded_dtype};
+use super::unused;
+use crate::compare::Size;
 
 pub fn run(args: &InfoArgs) -> Result<Report> {
     let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
@@ -19,7 +21,7 @@ pub fn run(args: &InfoArgs) -> Result<Report> {
 
     let array_type = info.array_type();
     let dtype = decoded_dtype(&name, array_type, &args.raw)?;
-    let sizes = Sizes { array_type, bytes: stream.input.size() };
+    let size = Size::new(array_type, stream.input.size());
     let details: Map<String, Value> = serde_json::from_str(info.details()).unwrap_or_default();
     let known = details.iter().filter(|(_, value)| !value.is_null());
     let known: Vec<_> = known.map(|(key, value)| (key.replace('_', " "), value)).collect();
@@ -27,11 +29,13 @@ pub fn run(args: &InfoArgs) -> Result<Report> {
         ("dtype", dtype.to_string()),
         ("shape", format!("{:?}", array_type.shape())),
         ("config", info.config().as_json().to_owned()),
-        ("size", sizes.text()),
+        ("size", report::size_and_ratio(&size)),
     ];
     let further = known.iter().map(|(label, value)| (label.as_str(), value.to_string()));
     let verdict = [("integrity", "decoded in full without error".to_owned())];
     let text = report::facts(facts.into_iter().chain(further).chain(verdict));
     let json = json!({ "config": config::to_value(info.config()), "details": details });
-    Ok(Report::new(text, array_json(array_type, [sizes.json(), json])))
+    Ok(Report::new(text, array_json(array_type, [json!(size), json]))
+        .with_notes(unused::settings(&settings, &[&info], &sandbox))
+        .with_notes(unused::endian(&args.raw, &[]).filter(|_| !settings.takes_endian())))
 }

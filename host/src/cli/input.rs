@@ -12,7 +12,7 @@ use super::scratch::Scratch;
 use crate::Source;
 
 /// Enough of a file to tell what it is.
-const HEAD_LEN: u64 = 4096;
+pub const HEAD_LEN: u64 = 4096;
 
 /// Whether the path stands for standard input or output.
 pub fn is_pipe_name(path: &Path) -> bool {

@@ -23,6 +23,7 @@ mod scratch;
 mod spelling;
 mod stream_file;
 mod tune;
+mod unused;
 mod verify;
 
 use std::ffi::OsString;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::output::{Output, write_error};
 use crate::ArrayType;
+use crate::compare::{Errors, Magnitude, Size};
 
 /// Shown wherever a user chooses a mode.
 pub const MODE_ADVICE: &str = "Only --abs-error is free of seams between separately encoded pieces, and of drift when\ndata is decoded and encoded again.";
@@ -17,13 +18,15 @@ pub struct Report {
     pub json: Value,
     /// Whether standard output is taken by the data.
     pub is_aside: bool,
+    /// What the user should know, on standard error.
+    pub notes: Vec<String>,
     /// Why the command fails, though it has something to report.
     pub failure: Option<Error>,
 }
 
 impl Report {
     pub fn new(text: String, json: Value) -> Self {
-        Self { text, json, is_aside: false, failure: None }
+        Self { text, json, is_aside: false, notes: Vec::new(), failure: None }
     }
 
     /// Completes an output, and reports on it from its name and length.
@@ -36,8 +39,17 @@ impl Report {
         Ok(Self { is_aside, ..Self::new(text, json) })
     }
 
-    /// Prints it. In a pipeline only JSON is printed, to standard error.
-    pub fn deliver(self, as_json: bool) -> Result<()> {
+    pub fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(notes);
+        self
+    }
+
+    /// Prints it. In a pipeline only JSON and notes are printed, to standard error.
+    pub fn deliver(mut self, as_json: bool) -> Result<()> {
+        // A program that reads JSON from standard error must find nothing else there.
+        if as_json && self.is_aside && !self.notes.is_empty() {
+            self.json["notes"] = std::mem::take(&mut self.notes).into();
+        }
         let text = if as_json { format!("{:#}", self.json) } else { printable(&self.text) };
         if !self.is_aside {
             let mut stdout = io::stdout().lock();
@@ -45,6 +57,10 @@ impl Report {
             printed.map_err(|error| write_error("standard output", error))?;
         } else if as_json {
             writeln!(io::stderr(), "{text}")?;
+        }
+        for note in &self.notes {
+            // The work is done, and a note that cannot be printed does not undo it.
+            let _ = writeln!(io::stderr(), "note: {}", printable(note));
         }
         self.failure.map_or(Ok(()), Err)
     }
@@ -55,54 +71,28 @@ pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
 }
 
-/// An array beside the size of a file that holds it.
-pub struct Sizes<'a> {
-    pub array_type: &'a ArrayType,
-    pub bytes: u64,
+/// A size with its bits per value and its ratio.
+pub fn size_and_ratio(of: &Size) -> String {
+    let Some(bits) = of.bits_per_value else { return size(of.bytes) };
+    let (bits, ratio) = (rounded(bits, 4), rounded(of.ratio, 3));
+    format!("{}, {bits} bits per value, ratio {ratio}", size(of.bytes))
 }
 
-impl Sizes<'_> {
-    /// `None` for an empty array.
-    pub fn bits_per_value(&self) -> Option<f64> {
-        let count = self.array_type.element_count();
-        (count > 0).then(|| 8.0 * self.bytes as f64 / count as f64)
-    }
-
-    /// How many times the array is as large as the file.
-    pub fn ratio(&self) -> f64 {
-        self.array_type.byte_len() as f64 / self.bytes.max(1) as f64
-    }
-
-    pub fn text(&self) -> String {
-        let Some(bits) = self.bits_per_value() else { return size(self.bytes) };
-        let (bits, ratio) = (rounded(bits, 4), rounded(self.ratio(), 3));
-        format!("{}, {bits} bits per value, ratio {ratio}", size(self.bytes))
-    }
-
-    pub fn json(&self) -> Value {
-        json!({ "bytes": self.bytes, "bits_per_value": self.bits_per_value(), "ratio": self.ratio() })
-    }
+/// The largest error, the RMSE and the PSNR.
+pub fn errors(errors: &Errors) -> [String; 3] {
+    let max_error = match errors.max_error {
+        Magnitude::Integer(exact) => exact.to_string(),
+        float => rounded(float.to_f64(), 6),
+    };
+    let psnr = errors.psnr.map_or("-".to_owned(), |decibels| format!("{decibels:.1} dB"));
+    [max_error, rounded(errors.rmse, 4), psnr]
 }
 
 /// A JSON object with the dtype and shape of an array, and the keys of the other objects.
 pub fn array_json<const N: usize>(array_type: &ArrayType, others: [Value; N]) -> Value {
     let own = json!({ "dtype": array_type.element().to_string(), "shape": array_type.shape() });
-    merged(std::iter::once(own).chain(others))
-}
-
-/// One JSON object with the keys of several.
-pub fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
-    let entries = objects.into_iter().filter_map(|object| object.as_object().cloned());
-    Value::Object(entries.flatten().collect())
-}
-
-/// A number in JSON, which has no infinities: those are spelled as Zarr spells them.
-pub fn number_json(number: f64) -> Value {
-    match number {
-        f64::INFINITY => "Infinity".into(),
-        f64::NEG_INFINITY => "-Infinity".into(),
-        _ => number.into(),
-    }
+    let objects = std::iter::once(own).chain(others);
+    Value::Object(objects.filter_map(|object| object.as_object().cloned()).flatten().collect())
 }
 
 pub fn size(bytes: u64) -> String {

@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::npy;
 use crate::{Dtype, Endian};
 
@@ -24,6 +26,14 @@ pub fn bound(text: &str) -> Result<f64, String> {
         bound if bound < 0.0 => Err("a bound cannot be negative; leave out the sign".to_owned()),
         bound if !bound.is_finite() => Err("a bound must be finite, such as 0.01".to_owned()),
         bound => Ok(bound.abs()),
+    }
+}
+
+/// As [`bound`], but an integer that a float might round up stays an integer.
+pub fn absolute_bound(text: &str) -> Result<Value, String> {
+    match text.trim().parse::<u64>() {
+        Ok(integer) if integer > 1 << f64::MANTISSA_DIGITS => Ok(integer.into()),
+        _ => bound(text).map(Value::from),
     }
 }
 

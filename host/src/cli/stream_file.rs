@@ -1,6 +1,6 @@
 //! An encoded array in a file.
 
-use std::io::{Seek, Write};
+use std::io::Seek;
 
 use anyhow::{Result, bail};
 
@@ -9,7 +9,8 @@ use super::array_file;
 use super::config::Settings;
 use super::failure::{explain, usage};
 use super::input::Input;
-use crate::{ArrayType, Decoder, Dtype, Endian, ErrorKind, Hints, Sandbox, Source};
+use crate::compare::Operand;
+use crate::{ArrayType, Decoder, Dtype, ErrorKind, Hints, Sandbox, Source};
 
 /// An input, and what a decoder must be told about it.
 pub struct StreamFile {
@@ -50,16 +51,11 @@ impl StreamFile {
         Ok(Self { input, hints, is_linquant })
     }
 
-    /// A stream that is known to be of the `linquant` codec.
-    pub fn linquant(input: Input) -> Self {
-        Self { input, hints: Hints::new(), is_linquant: true }
-    }
-
-    /// Writes all elements of a file that can seek, little-endian and in C order.
-    pub fn write_elements(&mut self, sandbox: &Sandbox, output: impl Write) -> Result<u64> {
+    /// The whole of a file that can seek, for the library to measure.
+    pub fn operand(&mut self) -> Result<Operand<'_>> {
         self.input.rewind()?;
-        let written = self.decoder(sandbox)?.write_to(output, Endian::Little);
-        written.map_err(|error| explain(self.input.name(), error))
+        let name = self.input.name().to_owned();
+        Ok(Operand::encoded(&mut self.input, self.hints.clone())?.with_name(name))
     }
 
     /// Reads the header, from where the input stands.

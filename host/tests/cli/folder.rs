@@ -66,6 +66,18 @@ impl Folder {
         serde_json::from_str(&self.run(&format!("{script} --json"))).unwrap()
     }
 
+    /// Runs a script that must succeed with one note for each of these phrases, and no other.
+    #[track_caller]
+    pub fn notes(&self, script: &str, phrases: &[&str]) {
+        let output = self.shell(script).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{script}\n{stderr}");
+        assert_eq!(stderr.lines().count(), phrases.len(), "{script}\n{stderr}");
+        for (line, phrase) in stderr.lines().zip(phrases) {
+            assert!(line.starts_with("note: ") && line.contains(phrase), "{script}\n{stderr}");
+        }
+    }
+
     /// Runs a script that must exit with `code` and one message that has all these phrases, and
     /// must leave no new file behind.
     #[track_caller]

@@ -3,10 +3,17 @@
 #![cfg(all(unix, feature = "cli"))]
 
 mod array_files;
+mod bounds;
+// Out here the command's source sees only the library's public API, so this compiles only if it
+// uses nothing else.
+#[expect(dead_code)]
+#[path = "../../src/cli/mod.rs"]
+mod cli;
 mod codecs;
-mod compare;
+mod comparing;
 mod folder;
 mod manual;
+mod notes;
 mod options;
 mod output;
 mod regions;
@@ -15,3 +22,5 @@ mod sandbox;
 mod streaming;
 #[cfg(target_os = "linux")]
 mod terminal;
+
+use linquant::*;

@@ -82,6 +82,7 @@ fn mistakes_are_bad_usage_and_name_their_cause() {
         ("--bits 8 --shape 20,,30", "721,1440"),
         ("--config absent.json", "neither a JSON object nor a file"),
         (r#"--config '{"abs_error": 0,01}'"#, "line 1 column"),
+        (r#"--config '{"bits": 8, "\"NaN": NaN}'"#, "`\"nan`"),
         (r#"--config '{"abs_eror": 1}'"#, "abs_eror"),
         (r#"--config '{"bits": 9, "Bits": 8}'"#, "`Bits`"),
         (r#"--config '{"bits": 9}' --bits 8"#, "drop one"),

@@ -1,28 +1,25 @@
 //! `linquant compare`.
 
+mod any_file;
 mod canvas;
-pub mod measure;
-pub mod missing;
-mod operand;
 mod plot;
 mod slice;
-pub mod statistics;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 
-use self::measure::measure;
-use self::operand::Operand;
+use self::any_file::AnyFile;
 use self::slice::Slice;
-use self::statistics::Statistics;
 use super::args::CompareArgs;
 use super::config::Settings;
-use super::failure::usage;
+use super::failure::{explain_plainly, usage};
 use super::input::{Input, is_pipe_name};
 use super::output::Output;
 use super::progress::Progress;
-use super::report::{self, Report, Sizes, array_json};
-use crate::Dtype;
+use super::report::{self, Report, size_and_ratio};
+use super::unused;
+use crate::Sandbox;
+use crate::compare::{Comparison, Options};
 
 pub fn run(args: &CompareArgs) -> Result<Report> {
     if is_pipe_name(&args.a) && is_pipe_name(&args.b) {
@@ -32,96 +29,115 @@ pub fn run(args: &CompareArgs) -> Result<Report> {
     }
     let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
     let sandbox = args.sandbox.load()?;
-    let mut a = Operand::open(Input::open(&args.a)?, false, args, &settings, &sandbox)?;
-    let mut b = Operand::open(Input::open(&args.b)?, true, args, &settings, &sandbox)?;
-    let array_type = a.array_type().clone();
-    if array_type != *b.array_type() {
-        bail!(
-            "{} holds {array_type}, but {} holds {}; compare arrays of one dtype and shape",
-            a.input().name(),
-            b.input().name(),
-            b.array_type()
-        );
-    }
-    let dtype = array_type.element().dtype().context("opaque elements have no difference")?;
+    let (requirement, settings) = settings.split_requirement(&sandbox);
+    let mut a = AnyFile::open(Input::open(&args.a)?, false, args, &settings, &sandbox)?;
+    let mut b = AnyFile::open(Input::open(&args.b)?, true, args, &settings, &sandbox)?;
+    let notes = unused_options(args, &settings, [&a, &b], &sandbox);
 
-    let mut fills = Vec::new();
-    for setting in [&settings.fill_value(dtype), a.fill_value(), b.fill_value()] {
-        fills.extend(missing::fills(setting, dtype)?);
-    }
     let mut plot = None;
     if let Some(path) = &args.plot {
         ensure!(
-            array_type.element_count() > 0,
-            "the arrays are empty, so there is nothing to draw; drop --plot"
+            a.array_type().element_count() > 0,
+            "{} is empty, so there is nothing to draw; drop --plot",
+            a.name()
         );
         let output = Output::create(path, args.force, &[&args.a, &args.b])?;
-        plot = Some((output, Slice::new(array_type.shape())));
+        plot = Some((output, Slice::new(a.array_type().shape())));
     }
+    let mut options =
+        Options::new().with_config(requirement.config(a.array_type().element().dtype())?);
+    if let Some((_, slice)) = &mut plot {
+        options = options.with_watch(slice.span(), |index, pair| slice.add(index, pair));
+    }
+    let comparison = Progress::new("comparing")
+        .follow(sandbox)
+        .compare(a.operand()?, b.operand()?, options)
+        .map_err(explain_plainly)?;
 
-    let mut statistics = Statistics::new(dtype, fills);
-    measure(
-        [&mut |pipe| a.write_elements(&sandbox, pipe), &mut |pipe| {
-            b.write_elements(&sandbox, pipe)
-        }],
-        &array_type,
-        &mut statistics,
-        Progress::new("comparing"),
-        plot.as_mut().map(|(_, slice)| slice),
-    )?;
-
-    let mut report = describe(&a, &b, &statistics);
+    let names = [a.name(), b.name()];
+    let mut report =
+        describe(&comparison, names).with_notes(comparison.warnings.clone()).with_notes(notes);
     if let Some((mut output, slice)) = plot {
-        draw(&slice, [&a, &b], dtype, &statistics).write_png(&mut output)?;
+        draw(&slice, &comparison, names).write_png(&mut output)?;
         report.is_aside = output.is_stdout();
         output.commit()?;
+    }
+    let shortfall = shortfall(&comparison, names);
+    if args.check {
+        report.failure = shortfall.map(|cause| anyhow!(cause));
+    } else if requirement.has("abs_error") || requirement.has("rel_error") {
+        report.notes.extend(shortfall.map(|cause| format!("{cause}; --check makes this an error")));
     }
     Ok(report)
 }
 
-fn sizes(operand: &Operand) -> Sizes<'_> {
-    Sizes { array_type: operand.array_type(), bytes: operand.input().size() }
+/// Why B is not known to be within a bound of A, if it is not.
+fn shortfall(comparison: &Comparison, [a, b]: [&str; 2]) -> Option<String> {
+    let Some(verdict) = &comparison.check else {
+        return Some(format!("{b} records no bound to check; give --abs-error or --rel-error"));
+    };
+    let failures = verdict.failures.join(", and ");
+    (!verdict.passed).then(|| format!("the bound is not met between {a} and {b}: {failures}"))
 }
 
-fn describe(a: &Operand, b: &Operand, statistics: &Statistics) -> Report {
-    let Statistics { identical, missing, mismatched, .. } = *statistics;
-    let [max_error, rmse, psnr] = statistics.texts();
-    let file = |operand: &Operand| format!("{}: {}", operand.input().name(), sizes(operand).text());
-    let text = report::facts([
-        ("array", a.array_type().to_string()),
-        ("A", file(a)),
-        ("B", file(b)),
+fn unused_options(
+    args: &CompareArgs,
+    settings: &Settings,
+    files: [&AnyFile; 2],
+    sandbox: &Sandbox,
+) -> Vec<String> {
+    let (mut arrays, mut streams) = (Vec::new(), Vec::new());
+    for file in files {
+        match file {
+            AnyFile::Plain(array) => arrays.push(array),
+            AnyFile::Encoded(_, info) => streams.push(info),
+        }
+    }
+    let mut notes = unused::settings(settings, &streams, sandbox);
+    if streams.is_empty() || !settings.takes_endian() {
+        notes.extend(unused::endian(&args.raw, &arrays));
+    }
+    if streams.is_empty() && args.sandbox.component.is_some() {
+        notes.push(unused::note("--component", unused::NO_STREAM));
+    }
+    if args.force && args.plot.is_none() {
+        notes.push(unused::note("--force", "without --plot, no file is written"));
+    }
+    notes
+}
+
+fn describe(comparison: &Comparison, [a, b]: [&str; 2]) -> Report {
+    let Comparison { identical, missing, mismatched, .. } = *comparison;
+    let [max_error, rmse, psnr] = report::errors(&comparison.errors);
+    let facts = [
+        ("array", comparison.array_type.to_string()),
+        ("A", format!("{a}: {}", size_and_ratio(&comparison.a))),
+        ("B", format!("{b}: {}", size_and_ratio(&comparison.b))),
         ("max error", max_error),
         ("RMSE", rmse),
         ("PSNR", psnr),
         ("missing", format!("{missing} alike in both, {mismatched} that differ")),
         ("identical", if identical { "yes" } else { "no" }.to_owned()),
-    ]);
-    let facts = json!({
-        "a": sizes(a).json(),
-        "b": sizes(b).json(),
-        "identical": identical,
-        "missing": missing,
-        "mismatched": mismatched,
+    ];
+    let bound = comparison.check.as_ref().map(|verdict| {
+        let outcome = if verdict.passed { "met" } else { "not met" };
+        ("bound", format!("{}, {outcome}", verdict.error_bound))
     });
-    Report::new(text, array_json(a.array_type(), [facts, statistics.json()]))
+    Report::new(report::facts(facts.into_iter().chain(bound)), json!(comparison))
 }
 
-fn draw(
-    slice: &Slice,
-    [a, b]: [&Operand; 2],
-    dtype: Dtype,
-    statistics: &Statistics,
-) -> canvas::Canvas {
-    let part = if dtype.components() == 2 { "the real part of " } else { "" };
-    let [max_error, rmse, psnr] = statistics.texts();
+fn draw(slice: &Slice, comparison: &Comparison, [a, b]: [&str; 2]) -> canvas::Canvas {
+    let array_type = &comparison.array_type;
+    let is_complex = array_type.element().dtype().is_some_and(|dtype| dtype.components() == 2);
+    let part = if is_complex { "the real part of " } else { "" };
+    let [max_error, rmse, psnr] = report::errors(&comparison.errors);
     let heading = [
-        format!("{}, showing {part}{}", a.array_type(), slice.label),
+        format!("{array_type}, showing {part}{}", slice.label),
         format!(
             "Whole array: max error {max_error}, RMSE {rmse}, PSNR {psnr}. B: {}",
-            sizes(b).text()
+            size_and_ratio(&comparison.b)
         ),
     ];
-    let titles = [format!("A: {}", a.input().name()), format!("B: {}", b.input().name())];
+    let titles = [format!("A: {a}"), format!("B: {b}")];
     plot::draw(slice, [&heading[0], &heading[1]], [&titles[0], &titles[1], "Error: B - A"])
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::statistics::Pair;
+use crate::compare::Pair;
 
 /// The most cells along each side.
 pub const MAX_CELLS: u64 = 480;
@@ -102,11 +102,11 @@ impl Slice {
         Self { rows, columns, label, cells, origin }
     }
 
-    /// Whether these indices in C order reach between the slice's first element and its last.
-    pub fn may_hold(&self, indices: Range<u64>) -> bool {
+    /// The indices in C order from the slice's first element to its last.
+    pub fn span(&self) -> Range<u64> {
         let reach = |side: Side| (side.length - 1) * side.stride;
         let last = self.origin + self.rows.map_or(0, reach) + reach(self.columns);
-        indices.start <= last && self.origin < indices.end
+        self.origin..last + 1
     }
 
     /// Takes the element with this index in C order, if it is in the slice.

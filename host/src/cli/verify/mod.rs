@@ -12,15 +12,13 @@ use self::vectors::{Case, Expected};
 use super::args::VerifyArgs;
 use super::progress::Progress;
 use super::report::Report;
-use crate::guest::Exports;
-use crate::{ArrayType, Config, Endian, ErrorKind, Hints, RawLayout, Sandbox, Source, View};
+use crate::{ArrayType, Config, Dtype, Endian, ErrorKind, Hints, RawLayout, Sandbox, Source, View};
 
 pub fn run(args: &VerifyArgs) -> Result<Report> {
     let sandbox = args.guard.load(args.component.as_ref())?;
     let name = args.component.as_ref().map(|path| path.display().to_string());
     let name = name.as_deref().unwrap_or("the built-in component");
-    let is_numcodecs =
-        sandbox.lease()?.run(|exports| Ok(matches!(exports, Exports::Numcodecs(_))))?;
+    let is_numcodecs = is_numcodecs(&sandbox)?;
 
     let mut cases = vectors::load()?;
     let total = cases.len();
@@ -60,6 +58,13 @@ pub fn run(args: &VerifyArgs) -> Result<Report> {
         "not_applicable": not_applicable,
     });
     Ok(Report { failure, ..Report::new(lines.join("\n"), json) })
+}
+
+/// Only `numcodecs:abc` lacks this call. Any other component refuses the config, which is not JSON.
+fn is_numcodecs(sandbox: &Sandbox) -> Result<bool> {
+    let size =
+        sandbox.max_encoded_size(&Config::from_json(""), &ArrayType::new(Dtype::Uint8, &[])?);
+    Ok(size.is_err_and(|error| error.kind() == ErrorKind::Unsupported))
 }
 
 struct Runner {

@@ -11,6 +11,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(bound) = spelling::bound(text) {
         assert!(bound.is_finite() && bound.is_sign_positive());
     }
+    if let Ok(bound) = spelling::absolute_bound(text) {
+        assert_eq!(bound.as_f64(), spelling::bound(text).ok());
+    }
     let _ = (spelling::bits(text), spelling::dtype(text), spelling::endian(text));
     let _ = (spelling::sha256(text), spelling::size(text), spelling::duration(text));
     let _ = text.parse::<spelling::Shape>();

@@ -1,24 +1,22 @@
 //! An array in any kind of file.
 
-use std::io::Write;
-
 use anyhow::{Result, bail};
-use serde_json::Value;
 
 use crate::cli::args::CompareArgs;
 use crate::cli::array_file::{self, ArrayFile};
-use crate::cli::config::{self, Settings};
+use crate::cli::config::Settings;
 use crate::cli::input::Input;
 use crate::cli::stream_file::{StreamFile, decoded_dtype};
-use crate::{ArrayType, Sandbox};
+use crate::compare::Operand;
+use crate::{ArrayType, Sandbox, StreamInfo};
 
 /// A file that can seek, and so can be read more than once.
-pub enum Operand {
+pub enum AnyFile {
     Plain(ArrayFile),
-    Encoded { stream: StreamFile, array_type: ArrayType, fill_value: Value },
+    Encoded(StreamFile, StreamInfo),
 }
 
-impl Operand {
+impl AnyFile {
     /// Tells the kind of file from its content. A bare stream looks like a raw array, so with both
     /// `--codec` and `--dtype`, A is taken to be raw and B to be encoded.
     pub fn open(
@@ -46,41 +44,28 @@ impl Operand {
         }
         let mut stream = StreamFile::new(input, settings, &args.raw)?;
         let info = stream.decoder(sandbox)?.info().clone();
-        let array_type = info.array_type().clone();
-        decoded_dtype(stream.input.name(), &array_type, &args.raw)?;
-        let config = config::to_value(info.config());
-        let is_linquant = config["id"] == "linquant";
-        let fill_value = if is_linquant { config["fill_value"].clone() } else { Value::Null };
-        Ok(Self::Encoded { stream, array_type, fill_value })
+        decoded_dtype(stream.input.name(), info.array_type(), &args.raw)?;
+        Ok(Self::Encoded(stream, info))
     }
 
-    pub fn input(&self) -> &Input {
+    pub fn name(&self) -> &str {
         match self {
-            Self::Plain(file) => &file.input,
-            Self::Encoded { stream, .. } => &stream.input,
+            Self::Plain(file) => file.input.name(),
+            Self::Encoded(stream, _) => stream.input.name(),
         }
     }
 
     pub fn array_type(&self) -> &ArrayType {
         match self {
             Self::Plain(file) => &file.array_type,
-            Self::Encoded { array_type, .. } => array_type,
+            Self::Encoded(_, info) => info.array_type(),
         }
     }
 
-    /// The `fill_value` that it was encoded with, or null.
-    pub fn fill_value(&self) -> &Value {
+    pub fn operand(&mut self) -> Result<Operand<'_>> {
         match self {
-            Self::Plain(_) => &Value::Null,
-            Self::Encoded { fill_value, .. } => fill_value,
-        }
-    }
-
-    /// Writes the elements, little-endian and in C order.
-    pub fn write_elements(&mut self, sandbox: &Sandbox, output: impl Write) -> Result<u64> {
-        match self {
-            Self::Plain(file) => file.write_elements(output),
-            Self::Encoded { stream, .. } => stream.write_elements(sandbox, output),
+            Self::Plain(file) => file.operand(),
+            Self::Encoded(stream, _) => stream.operand(),
         }
     }
 }

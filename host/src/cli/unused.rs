@@ -1,0 +1,28 @@
+//! Notes on options that changed nothing. They are not errors, so that scripts keep working.
+
+use super::args::RawArgs;
+use super::array_file::ArrayFile;
+use super::config::Settings;
+use crate::{Sandbox, StreamInfo};
+
+pub const NO_STREAM: &str = "neither array is encoded";
+
+pub fn note(option: &str, reason: &str) -> String {
+    format!("{option} has no effect: {reason}")
+}
+
+/// For each setting that has no bearing on these streams.
+pub fn settings(settings: &Settings, streams: &[&StreamInfo], sandbox: &Sandbox) -> Vec<String> {
+    let reason = match streams {
+        [] => NO_STREAM,
+        _ => "a linquant stream is read with the settings that it records, which `info` shows",
+    };
+    settings.unused(streams, sandbox).iter().map(|option| note(option, reason)).collect()
+}
+
+/// If `--endian` is the byte order of none of these arrays.
+pub fn endian(raw: &RawArgs, arrays: &[&ArrayFile]) -> Option<String> {
+    let endian = raw.endian?;
+    let has_it = |array: &&ArrayFile| array.endian == endian || array.dtype.swap_unit() == 1;
+    (!arrays.iter().any(has_it)).then(|| note("--endian", "the byte order is already known"))
+}
