@@ -115,6 +115,26 @@ fn info_describes_a_stream_and_finds_damage_anywhere() {
 }
 
 #[test]
+fn damage_on_a_pipe_gets_the_same_error_on_any_number_of_threads() {
+    let folder = Folder::new();
+    folder.run("linquant sample t.npy; linquant encode t.npy t.lq --abs-error 0.05");
+    assert_eq!(folder.json("linquant info t.lq")["details"]["tiles"], 17);
+    let stream = folder.read("t.lq");
+    let mut bad_index = stream.clone();
+    bad_index[stream.len() - 30] ^= 1;
+    for damaged in [&stream[..stream.len() / 2], &bad_index] {
+        folder.write("bad.lq", damaged);
+        for command in ["decode - out.npy", "info -"] {
+            let script = |threads| format!("cat bad.lq | linquant {command} --threads {threads}");
+            let alone =
+                String::from_utf8(folder.shell(&script(1)).output().unwrap().stderr).unwrap();
+            assert!(alone.contains("cut short") || alone.contains("damaged"), "{alone}");
+            folder.fails(&script(2), 1, &[&alone]);
+        }
+    }
+}
+
+#[test]
 fn tune_reports_what_encode_then_gives() {
     let folder = Folder::new();
     let values: Vec<_> =
