@@ -13,8 +13,15 @@ import { build } from "rolldown";
 
 const here = (path) => join(import.meta.dirname, path);
 
+const WORLD = `package linquant:js;
+world js {
+  export linquant:codec/types@1.0.0;
+  export linquant:codec/tiles@1.0.0;
+  export linquant:config/resolver@1.1.0;
+}`;
+
 /** The component without the interfaces that this package never calls. No code is optimised. */
-async function keepOnlyTiles(component) {
+async function keepWhatIsCalled(component) {
   const { range } = (await metadataShow(component)).find(
     ({ metaType }) => metaType.tag === "module",
   );
@@ -26,20 +33,22 @@ async function keepOnlyTiles(component) {
     SIMD128 | BulkMemory | BulkMemoryOpt | SignExt | NontrappingFPToInt | Multivalue,
   );
   for (const { name } of WebAssembly.Module.exports(await WebAssembly.compile(core))) {
-    if (name.includes("#") && !name.includes("linquant:codec/tiles@")) module.removeExport(name);
+    if (name.includes("#") && !/\/(tiles|resolver)@/.test(name)) module.removeExport(name);
   }
   module.runPasses(["remove-unused-module-elements"]);
 
   const witPath = here("generated/wit");
-  await cp(here("../../wit"), witPath, { recursive: true });
-  await writeFile(join(witPath, "js.wit"), "world js { export types; export tiles; }\n");
+  await cp(here("../../wit/deps"), join(witPath, "deps"), { recursive: true });
+  await cp(here("../../wit/config"), join(witPath, "deps/config"), { recursive: true });
+  await cp(here("../../wit"), join(witPath, "deps/codec"), { recursive: true });
+  await writeFile(join(witPath, "js.wit"), WORLD);
   return componentNew(await componentEmbed({ binary: module.emitBinary(), witPath, world: "js" }));
 }
 
 for (const stale of ["dist", "generated"]) await rm(here(stale), { recursive: true, force: true });
 
 const { files } = await transpileBytes(
-  await keepOnlyTiles(await readFile(here("../../host/component.wasm"))),
+  await keepWhatIsCalled(await readFile(here("../../host/component.wasm"))),
   {
     name: "codec",
     instantiation: "async",

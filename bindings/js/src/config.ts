@@ -12,7 +12,7 @@ export type FillValue = Scalar | readonly [Scalar, Scalar];
 type Mode =
   | {
       /** Every finite value decodes within this. 0 is lossless. Only this mode has no seams between chunks. */
-      absError: number;
+      absError: number | bigint;
       relError?: undefined;
       bits?: undefined;
     }
@@ -70,6 +70,13 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value) ?? "null";
 }
 
+/** A bound as the component takes it. That reads integers of up to 64 bits, and would round others up. */
+function boundOf(value: unknown): unknown {
+  if (typeof value !== "bigint" || value < 2n ** 64n) return value;
+  const lostBits = BigInt(value.toString(2).length - 53);
+  return Math.min(Number((value >> lostBits) << lostBits), Number.MAX_VALUE);
+}
+
 /** The config that `options` spell for an array of `dtype`; `undefined` if they spell none. */
 export function configOf(options: object, dtype: Dtype | undefined): string | undefined {
   const { codec, config, ...rest } = options as Record<string, unknown>;
@@ -87,6 +94,21 @@ export function configOf(options: object, dtype: Dtype | undefined): string | un
   return toJson({
     id: codec ?? "linquant",
     dtype: codec === "linear-quantize.rs" ? dtype : undefined,
-    ...Object.fromEntries(settings.map(([key, value]) => [snakeCase(key), value])),
+    ...Object.fromEntries(
+      settings.map(([key, value]) => [
+        snakeCase(key),
+        key.endsWith("Error") ? boundOf(value) : value,
+      ]),
+    ),
   });
+}
+
+/** The config to encode with, which `options` must spell. */
+export function encodingConfigOf(options: CodecOptions | undefined, dtype: Dtype): string {
+  const config = configOf(options ?? {}, dtype);
+  if (config !== undefined) return config;
+  throw new LinquantError(
+    "invalid-config",
+    "choose the error with one of absError, relError and bits",
+  );
 }

@@ -2,7 +2,7 @@
 import type { Decoder, Place, TileJob } from "../generated/interfaces/linquant-codec-tiles.js";
 import type { Hints, Span, StreamInfo } from "../generated/interfaces/linquant-codec-types.js";
 import { bitsOf } from "./dtype.js";
-import { release, type Tiles, withTiles } from "./instance.js";
+import { release, type Tiles, withComponent } from "./instance.js";
 import { allocate, type Elements, sizeOf, writeTile } from "./layout.js";
 import type { Range, Reader } from "./reader.js";
 
@@ -87,7 +87,7 @@ export function withStream<T>(
   hints: Hints,
   use: (stream: OpenStream) => Promise<T>,
 ): Promise<T> {
-  return withTiles(async (tiles) => {
+  return withComponent(async ({ tiles }) => {
     const decoder = tiles.Decoder.open(hints, BigInt(reader.length));
     try {
       let step = decoder.next();

@@ -1,6 +1,6 @@
 // Drives the component's encoder over an array in memory.
 import type { Element } from "../generated/interfaces/linquant-codec-types.js";
-import { release, withTiles } from "./instance.js";
+import { release, withComponent } from "./instance.js";
 import { allocate, type Elements, readTile } from "./layout.js";
 
 function join(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
@@ -19,7 +19,7 @@ export function encodeElements(
   element: Element,
   array: Elements,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  return withTiles((tiles) => {
+  return withComponent(({ tiles }) => {
     const encoder = tiles.Encoder.open(config, {
       element,
       shape: BigUint64Array.from(array.shape, BigInt),

@@ -1,6 +1,6 @@
 import type { Hints, StreamInfo } from "../generated/interfaces/linquant-codec-types.js";
 import { type ArrayInput, checkShape, elementsOf, type Region, spansOf } from "./array.js";
-import { type CodecOptions, configOf } from "./config.js";
+import { type CodecOptions, configOf, encodingConfigOf } from "./config.js";
 import { withStream } from "./decoder.js";
 import { checkDtype, type Dtype, type NdArray, viewAs } from "./dtype.js";
 import { encodeElements } from "./encoder.js";
@@ -11,6 +11,7 @@ export type { ArrayInput, Region } from "./array.js";
 export type { CodecOptions, FillValue } from "./config.js";
 export type { Dtype, NdArray } from "./dtype.js";
 export { type ErrorKind, LinquantError } from "./error.js";
+export { type ResolvedConfig, resolveConfig } from "./resolver.js";
 export type { Source } from "./source.js";
 
 /** What a decoder is told beside the stream. A `linquant` stream needs none of it. */
@@ -78,13 +79,7 @@ export async function encode(
   options: CodecOptions,
 ): Promise<Uint8Array<ArrayBuffer>> {
   const { dtype, ...elements } = elementsOf(array);
-  const config = configOf(options ?? {}, dtype);
-  if (config === undefined) {
-    throw new LinquantError(
-      "invalid-config",
-      "choose the error with one of absError, relError and bits",
-    );
-  }
+  const config = encodingConfigOf(options, dtype);
   return encodeElements(config, { tag: "typed", val: dtype }, elements);
 }
 

@@ -48,9 +48,9 @@ function isWitError(thrown: unknown): thrown is WitError {
   return thrown?.constructor === Object && "kind" in (thrown as object);
 }
 
-async function attempt<T>(instance: Root, work: (tiles: Tiles) => T | Promise<T>): Promise<T> {
+async function attempt<T>(instance: Root, work: (root: Root) => T | Promise<T>): Promise<T> {
   try {
-    return await work(instance.tiles);
+    return await work(instance);
   } catch (cause) {
     if (isWitError(cause)) throw new LinquantError(cause.kind, cause.message);
     if (cause instanceof WebAssembly.RuntimeError) {
@@ -61,7 +61,7 @@ async function attempt<T>(instance: Root, work: (tiles: Tiles) => T | Promise<T>
 }
 
 /** Runs `work`, which may be run twice, on the instance that all calls share. */
-export async function withTiles<T>(work: (tiles: Tiles) => T | Promise<T>): Promise<T> {
+export async function withComponent<T>(work: (root: Root) => T | Promise<T>): Promise<T> {
   shared ??= newInstance();
   const used = shared;
   const retire = (): void => {

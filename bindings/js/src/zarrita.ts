@@ -1,12 +1,15 @@
 // Importing this module registers the codecs with zarrita.
 import { BoolArray, type Chunk, type CodecMetadata, type DataType, registry } from "zarrita";
 import { toJson } from "./config.js";
-import { bytesOf, checkDtype, type Dtype } from "./dtype.js";
+import { bytesOf, checkDtype, type Dtype, viewAs } from "./dtype.js";
 import { LinquantError } from "./error.js";
-import { type ArrayInput, decode, encode } from "./index.js";
+import { type ArrayInput, decode, encode, type FillValue, info, resolveConfig } from "./index.js";
 import { countOf, stridesOf } from "./layout.js";
 
 type Settings = Record<string, unknown>;
+
+/** In Python the first flattens a chunk, and the second views floats as signed integers. */
+const RETYPING_FILTERS = ["numcodecs.delta", "numcodecs.bitround"];
 
 /** What zarrita tells a codec about its chunks. */
 interface ChunkMetadata {
@@ -32,8 +35,12 @@ function storedAxes({ shape, codecs }: ChunkMetadata): number[] {
 
 /** Zarr v2 reinterprets a codec's memory, so other layouts would be scrambled. */
 function checkV2Layout({ shape, codecs }: ChunkMetadata): void {
-  const has = (codec: string): boolean => codecs.some(({ name }) => name === codec);
-  if (has("bytes") || (has("transpose") && shape.filter((length) => length > 1).length > 1)) {
+  const isBigEndian = codecs.some(
+    ({ name, configuration }) =>
+      name === "bytes" && (configuration as Settings | undefined)?.endian === "big",
+  );
+  const isTransposed = codecs.some(({ name }) => name === "transpose");
+  if (isBigEndian || (isTransposed && shape.filter((length) => length > 1).length > 1)) {
     throw new LinquantError(
       "unsupported",
       'in Zarr v2 this codec needs order "C" and a little-endian dtype',
@@ -41,11 +48,9 @@ function checkV2Layout({ shape, codecs }: ChunkMetadata): void {
   }
 }
 
-/** The config's fill values, and the array's own. */
-function fillValues(settings: Settings, dtype: Dtype, own: unknown): unknown[] {
-  const fills = [settings.fill_value ?? []].flat();
-  const is64Bit = dtype === "int64" || dtype === "uint64";
-  for (const fill of is64Bit ? [...fills, own] : []) {
+/** zarrita reads metadata with `JSON.parse`, so a large integer may no longer be the stored one. */
+function refuseRoundedFills(fills: unknown[]): void {
+  for (const fill of fills) {
     const isDouble =
       typeof fill === "number" || (typeof fill === "bigint" && BigInt(Number(fill)) === fill);
     if (isDouble && Math.abs(Number(fill)) > Number.MAX_SAFE_INTEGER) {
@@ -53,16 +58,14 @@ function fillValues(settings: Settings, dtype: Dtype, own: unknown): unknown[] {
       throw new LinquantError("unsupported", message);
     }
   }
-  const isListed = fills.some((fill) => toJson(fill) === toJson(own));
-  // NaN and the infinities are kept without being listed.
-  const isSpecial = typeof own === "number" && !Number.isFinite(own);
-  return own === null || own === undefined || isListed || isSpecial ? fills : [...fills, own];
 }
 
 class ZarritaCodec {
   readonly kind = "array_to_bytes";
   private readonly dtype: Dtype;
   private readonly axes: number[];
+  /** The config to encode with. Reading needs none, so it waits for the first write. */
+  private config?: Promise<string>;
 
   constructor(
     private readonly id: string,
@@ -76,19 +79,11 @@ class ZarritaCodec {
   }
 
   async encode({ data, shape, stride }: Chunk<DataType>): Promise<Uint8Array> {
-    const { id, dtype } = this;
-    const settings: Settings = { ...this.settings, id };
-    if (id === "linquant") {
-      const fills = fillValues(
-        settings,
-        dtype,
-        this.zarrFormat === 3 ? this.metadata.fillValue : null,
-      );
-      settings.fill_value = fills.length > 0 ? fills : undefined;
-    }
+    const { dtype } = this;
+    this.config ??= this.resolve();
     const values = (data instanceof BoolArray ? bytesOf(data) : data) as ArrayInput["data"];
     const array = { data: values, dtype, shape: this.stored(shape), stride: this.stored(stride) };
-    return encode(array, { config: toJson(settings) });
+    return encode(array, { config: await this.config });
   }
 
   async decode(bytes: Uint8Array): Promise<Chunk<DataType>> {
@@ -97,9 +92,7 @@ class ZarritaCodec {
     const decoded = await decode(bytes, {
       // A `linquant` stream holds its config, and zarrita's copy may have rounded fill values.
       ...(id === "linquant" ? {} : { config: toJson({ ...this.settings, id }) }),
-      dtype,
-      // A Zarr v2 filter may have flattened the chunk.
-      shape: this.zarrFormat === 3 ? this.stored(shape) : undefined,
+      ...(await this.storedType(bytes)),
     });
     if (countOf(decoded.shape) !== countOf(shape)) {
       throw new LinquantError(
@@ -107,8 +100,41 @@ class ZarritaCodec {
         `the chunk has shape [${decoded.shape}], not [${shape}]`,
       );
     }
-    const data = dtype === "bool" ? new BoolArray(decoded.data.buffer) : decoded.data;
+    const { buffer } = decoded.data;
+    const data = dtype === "bool" ? new BoolArray(buffer) : viewAs(dtype, buffer);
     return { data, shape, stride: stridesOf(shape) } as Chunk<DataType>;
+  }
+
+  /** What the stream must hold. Python's filters hand on other types than Zarr says they do. */
+  private async storedType(bytes: Uint8Array): Promise<{ dtype: Dtype; shape?: number[] }> {
+    const { dtype } = this;
+    const shape = this.stored(this.metadata.shape);
+    const isFiltered = this.metadata.codecs.some(({ name }) => RETYPING_FILTERS.includes(name));
+    // A Zarr v2 filter may have flattened the chunk.
+    if (this.id !== "linquant" || !isFiltered)
+      return { dtype, shape: this.zarrFormat === 3 ? shape : undefined };
+    const found = await info(bytes, { headerOnly: true });
+    return {
+      dtype: found.dtype === dtype.replace(/^float/, "int") ? found.dtype : dtype,
+      shape: found.shape.length === 1 ? [countOf(shape)] : shape,
+    };
+  }
+
+  private async resolve(): Promise<string> {
+    const { id, dtype } = this;
+    const settings = { ...this.settings };
+    const own = this.zarrFormat === 3 ? (this.metadata.fillValue as FillValue | null) : null;
+    if (id === "linquant" && (dtype === "int64" || dtype === "uint64")) {
+      refuseRoundedFills([settings.fill_value, own].flat());
+      // It may have rounded the bound up, too.
+      const bound = settings.abs_error;
+      if (typeof bound === "number" && bound > Number.MAX_SAFE_INTEGER)
+        settings.abs_error = bound * (1 - Number.EPSILON / 2);
+    }
+    const options = { config: toJson({ ...settings, id }) };
+    const { config, warnings } = await resolveConfig(options, dtype, own);
+    for (const warning of warnings) console.warn(`linquant: ${warning}`);
+    return config;
   }
 
   private stored(perAxis: number[]): number[] {
@@ -119,7 +145,7 @@ class ZarritaCodec {
 for (const [name, id, zarrFormat] of [
   ["linquant", "linquant", 3],
   ["packbits", "packbits", 3],
-  // zarrita looks up a Zarr v2 id under this prefix.
+  // zarrita looks up a Zarr v2 id under this prefix, which `zarr migrate v3` writes too.
   ["numcodecs.linquant", "linquant", 2],
   ["numcodecs.linear-quantize.rs", "linear-quantize.rs", 2],
 ] as const) {

@@ -24,6 +24,7 @@ test("every order, byte order and version reads as the clean file, and writes as
 test("headers from other writers are read", async () => {
   for (const header of [
     "{'descr': '<u1', 'fortran_order': False, 'shape': (1L, 2L), }\n",
+    "{u'descr': u'|u1', u'fortran_order': False, u'shape': (1, 2), }\n",
     '{"shape":(1,2,),"fortran_order":False,"descr":"u1"}',
     " { 'descr' : 'uint8' ,\r\n 'fortran_order' : False , 'shape' : ( 1 , 2 ) }\r\n",
   ]) {
@@ -32,6 +33,27 @@ test("headers from other writers are read", async () => {
       shape: [1, 2],
       dtype: "uint8",
     });
+  }
+});
+
+test("a dtype's letter or C name reads as NumPy reads it", async () => {
+  const written = Object.entries(JSON.parse(readFileSync(join(folder, "spellings.json"))));
+  assert.ok(written.length > 30);
+  for (const [descr, { dtype, bytes }] of written) {
+    const header = `{'descr': '${descr}', 'fortran_order': False, 'shape': (2,), }\n`;
+    const { data, dtype: found } = await readNpy(npyWith(header, Buffer.from(bytes.stored, "hex")));
+    assert.deepEqual(
+      [found, Buffer.from(data.buffer).toString("hex")],
+      [dtype, bytes.little],
+      descr,
+    );
+  }
+});
+
+test("a dtype whose width depends on the writer's system is refused as such", async () => {
+  for (const descr of ["<l", "<L", "p", "int", "ulong"]) {
+    const header = `{'descr': '${descr}', 'fortran_order': False, 'shape': (1,), }\n`;
+    await assert.rejects(readNpy(npyWith(header, Buffer.alloc(8))), /width depends on the system/);
   }
 });
 

@@ -188,6 +188,31 @@ test("odd shapes, ranges and dtypes are shown and plotted", async () => {
   assert.equal(await text("#max-error .value"), "2");
 });
 
+test("a fill matches by its bits, as in the codec", async () => {
+  await open("zeros.npy");
+  await page.getByLabel("Fill values").fill("0");
+  assert.match(await text("#range"), /25% missing/);
+  await page.getByLabel("Fill values").fill("-0");
+  assert.match(await text("#range"), /50% missing/);
+  assert.match(await text("#command"), /--fill-value=-0\.0$/);
+});
+
+test("a fill that just misses netCDF's draws a warning, until it is put right", async () => {
+  await open("netcdf-fill.npy");
+  await page.getByLabel("Fill values").fill("9.969e36");
+  assert.match(await text("#warnings"), /9\.969209968386869e\+?36/);
+  await page.getByLabel("Fill values").fill("9.969209968386869e36");
+  assert.deepEqual([await text("#warnings"), await text("#range")], ["", "0 to 10 · 25% missing"]);
+});
+
+test("a bound that a double cannot hold is rounded down", async () => {
+  await open("past-doubles.npy");
+  await page.getByRole("radio", { name: "Absolute" }).check();
+  await page.fill("#amount", String(2n ** 53n + 3n));
+  const error = (await save("decoded")).bytes.readBigInt64LE(128) - (2n ** 53n + 4n);
+  assert.ok(error ** 2n <= (2n ** 53n + 3n) ** 2n, String(error));
+});
+
 test("a file's name stays text, on the page and in the command", async () => {
   const name = "-<img src=x> l'été $HOME.npy";
   copyFileSync(join(folder, "field.npy"), join(folder, name));

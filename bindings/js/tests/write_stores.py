@@ -1,8 +1,12 @@
 """Writes Zarr stores into this folder, each beside the bytes that Python reads back from it."""
 
+from pathlib import Path
+
 import numpy as np
 import zarr
 from zarr.codecs import TransposeCodec
+from zarr.codecs.numcodecs import BitRound, Delta
+from zarr.metadata.migrate_v3 import migrate_v2_to_v3
 
 import linquant.numcodecs
 import linquant.zarr
@@ -35,8 +39,18 @@ write("int64", counts, 0, serializer=linquant.zarr.Linquant(abs_error=2), compre
 write("bool", smooth > 283, False, serializer=bound, compressors=None)
 write("float16", holed.astype("float16"), np.nan, serializer=bound)
 
+exact = linquant.zarr.Linquant(abs_error=0)
+write("bit-round", smooth, 0, serializer=exact, filters=[BitRound(keepbits=12)])
+write("delta", counts, 0, serializer=exact, filters=[Delta(dtype="<i8")], compressors=None)
+# 1.0.0 stored a chunk as flat as this filter leaves it.
+chunk = Path("delta.zarr/c/0/0/0")
+chunk.write_bytes(linquant.encode(linquant.decode(chunk.read_bytes()).ravel(), abs_error=0))
+
 v2 = linquant.numcodecs.Linquant(abs_error=0.01)
 write("v2-filter", holed, np.nan, zarr_format=2, filters=[v2])
 write("v2-compressor", holed, np.nan, zarr_format=2, compressors=v2)
+write("migrated", holed, np.nan, zarr_format=2, compressors=v2)
+migrate_v2_to_v3(input_store="migrated.zarr")
+Path("migrated.zarr/.zarray").unlink()
 reference = linquant.numcodecs.LinearQuantize(dtype="f32", bits=12)
 write("v2-linear-quantize", smooth, 0, zarr_format=2, filters=[reference], compressors=None)

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { LinquantError } from "linquant";
+import { info, LinquantError } from "linquant";
 import "linquant/zarrita";
 import { build } from "vite";
 import * as zarr from "zarrita";
@@ -44,6 +44,9 @@ for (const name of [
   "v2-filter",
   "v2-compressor",
   "v2-linear-quantize",
+  "migrated",
+  "bit-round",
+  "delta",
 ]) {
   test(`Chromium reads the same bits as Python from the store "${name}"`, async () => {
     const inPage = async (url) => (await import("/page/read-store.js")).readStore(url);
@@ -97,6 +100,37 @@ test("packbits goes through zarrita, after a transpose", async () => {
   });
   assert.deepEqual(store.get("/c/0/0"), Uint8Array.of(0x41, 0x52, 0x63));
   assert.deepEqual((await zarr.get(array, [1, null])).data, Uint8Array.of(4, 5, 6));
+});
+
+/** Writes two chunks of float32, and returns the config of the first. */
+async function configWritten(configuration, fillValue) {
+  const store = new Map();
+  const codecs = [{ name: "linquant", configuration }];
+  const options = { shape: [4], chunkShape: [2], dtype: "float32", fillValue, codecs };
+  await zarr.set(await zarr.create(store, options), null, 7);
+  return JSON.parse((await info(store.get("/c/0"))).config);
+}
+
+test("the array's own fill is not a fifth one if it rounds to one of the four", async () => {
+  const configuration = { bits: 8, fill_value: [1, 2, 3, 1e20] };
+  const { fill_value } = await configWritten(configuration, Math.fround(1e20));
+  assert.deepEqual(fill_value.map(Math.fround), [1, 2, 3, Math.fround(1e20)]);
+});
+
+test("a bound that zarrita may have rounded up is not exceeded", async () => {
+  const [value, bound] = [2n ** 53n + 4n, 2n ** 53n + 3n];
+  const codecs = [{ name: "linquant", configuration: JSON.parse(`{"abs_error": ${bound}}`) }];
+  const options = { shape: [1], chunkShape: [1], dtype: "int64", codecs };
+  const array = await zarr.create(new Map(), options);
+  await zarr.set(array, null, value);
+  assert.ok(((await zarr.get(array, [0])) - value) ** 2n <= bound ** 2n);
+});
+
+test("a doubtful fill draws one warning for all chunks", async (t) => {
+  const { mock } = t.mock.method(console, "warn", () => {});
+  await configWritten({ bits: 8, fill_value: 9.969e36 }, 0);
+  assert.equal(mock.callCount(), 1);
+  assert.match(mock.calls[0].arguments[0], /9\.969209968386869e\+?36/);
 });
 
 test("a damaged chunk is an error with a typed cause", async () => {

@@ -62,6 +62,13 @@ function parseNumber(text: string, name: string): number {
   );
 }
 
+/** A bound that a double cannot hold is rounded down, so that the one that was typed is met. */
+function parseBound(text: string, name: string): number {
+  const nearest = parseNumber(text, name);
+  const isRoundedUp = /^\s*\+?\d+\s*$/.test(text) && BigInt(text) < nearest;
+  return isRoundedUp ? nearest * (1 - Number.EPSILON / 2) : nearest;
+}
+
 function parseFills(text: string): Settings["fills"] {
   // NaN and the infinities are always kept.
   const words = text.split(/,?\s+/).filter((word) => !/^([-+]?(nan|inf|infinity))?$/i.test(word));
@@ -73,7 +80,7 @@ function parseFills(text: string): Settings["fills"] {
 /** The settings, or an error that says what to change. */
 export function readSettings(): Settings {
   const { label } = MODES[mode()];
-  const value = parseNumber(amount.value, label);
+  const value = parseBound(amount.value, label);
   if (mode() === "bits" && !(Number.isInteger(value) && value >= 1 && value <= 64)) {
     throw new Error(`${label}: enter a whole number from 1 to 64.`);
   }

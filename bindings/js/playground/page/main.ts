@@ -6,7 +6,7 @@ import { amountsToTry, onSettingsChange, readSettings, resetFor, setRange } from
 import { find } from "./dom";
 import { drawPictures, onSliceChange, resetSlices, sliceIndices } from "./panels";
 import { drawPlot } from "./plot";
-import { showArray, showOutcome, showProblem, stemOf } from "./report";
+import { showArray, showOutcome, showProblem, spellFill, stemOf } from "./report";
 
 const worker = new Worker(new URL("../worker/workbench.ts", import.meta.url), { type: "module" });
 const workbench = wrap<Workbench>(worker);
@@ -70,7 +70,7 @@ async function run(): Promise<void> {
     setResult({ settings, outcome });
     showOutcome(array.name, array.summary, settings, outcome);
     setRange(outcome);
-    const key = `${settings.mode} ${settings.fills}`;
+    const key = `${settings.mode} ${settings.fills.map(spellFill)}`;
     if (key !== curve.key) curve = { key, trials: [], untried: amountsToTry() };
   } catch (error) {
     setResult(undefined);

@@ -16,6 +16,11 @@ function argument(name: string): string {
   return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
 }
 
+/** A fill value as the command line takes it. −0 and 0 are different fills. */
+export function spellFill(fill: number | bigint): string {
+  return Object.is(fill, -0) ? "-0.0" : String(fill);
+}
+
 function commandFor(
   name: string,
   { config }: Summary,
@@ -25,7 +30,7 @@ function commandFor(
   const options = [
     `${FLAGS[mode]} ${amount}`,
     `--packing ${packing}`,
-    ...fills.map((fill) => `--fill-value=${fill}`),
+    ...fills.map((fill) => `--fill-value=${spellFill(fill)}`),
   ];
   return ["linquant encode", argument(input), argument(output), ...options].join(" ");
 }
@@ -82,5 +87,6 @@ export function showOutcome(
     );
     setFigure("rms-error", "–", "needs the original");
   }
+  setText("#warnings", outcome.warnings.map((warning) => `Warning: ${warning}.`).join(" "));
   setText("#command", commandFor(name, summary, settings));
 }

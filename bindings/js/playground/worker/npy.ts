@@ -1,5 +1,6 @@
 // NumPy's .npy format, versions 1 to 3.
-import { type Dtype, decode, encode, type NdArray } from "linquant";
+import { decode, encode, type NdArray } from "linquant";
+import { descrOf, parseDescr } from "./descr";
 
 export const NPY_MAGIC = "\x93NUMPY";
 
@@ -8,33 +9,6 @@ const MAX_HEADER_BYTES = 65535;
 const ALIGNMENT = 64;
 const DAMAGED = "its .npy header is damaged; save it again with numpy.save";
 
-const DTYPES = new Map<string, Dtype>([
-  ["b1", "bool"],
-  ["i1", "int8"],
-  ["i2", "int16"],
-  ["i4", "int32"],
-  ["i8", "int64"],
-  ["u1", "uint8"],
-  ["u2", "uint16"],
-  ["u4", "uint32"],
-  ["u8", "uint64"],
-  ["f2", "float16"],
-  ["f4", "float32"],
-  ["f8", "float64"],
-  ["c8", "complex64"],
-  ["c16", "complex128"],
-]);
-
-const OTHER_KINDS: Record<string, string> = {
-  O: "pickled Python objects; save array.astype('float64') instead",
-  M: "dates; save array.view('int64') instead",
-  m: "durations; save array.view('int64') instead",
-  S: "text; convert it to numbers first",
-  U: "text; convert it to numbers first",
-  f: "extended-precision floats; save array.astype('float64') instead",
-  c: "extended-precision numbers; save array.astype('complex128') instead",
-};
-
 /** The header's dictionary, whose values are a string, a truth value and a tuple. */
 function parseDictionary(text: string): Map<string, string> {
   if (/["']descr["']\s*:\s*\[/.test(text)) {
@@ -42,7 +16,9 @@ function parseDictionary(text: string): Map<string, string> {
   }
   const body = text.trim();
   if (!body.startsWith("{") || !body.endsWith("}")) throw new Error(DAMAGED);
-  const entry = /\s*(["'])(\w+)\1\s*:\s*('[^']*'|"[^"]*"|\w+|\([^()]*\))\s*(?:,|$)/gy;
+  // Python 2 wrote a `u` before a Unicode string.
+  const entry =
+    /\s*[uU]?(["'])(\w+)\1\s*:\s*([uU]?'[^']*'|[uU]?"[^"]*"|\w+|\([^()]*\))\s*(?:,|$)/gy;
   const inside = body.slice(1, -1).trim();
   const matches = [...inside.matchAll(entry)];
   if (matches.length !== 3 || matches.map(([all]) => all).join("") !== inside)
@@ -63,16 +39,10 @@ function parseShape(tuple = ""): number[] {
   return lengths.map((length) => Number.parseInt(length, 10));
 }
 
-function parseDescr(quoted = ""): { dtype: Dtype; width: number; endian: "little" | "big" } {
-  const [, order, code] = /^["']([<>|=]?)(.+)["']$/.exec(quoted) ?? [];
-  if (!code) throw new Error(DAMAGED);
-  const [known, dtype] = [...DTYPES].find((names) => names.includes(code)) ?? [];
-  if (!known || !dtype) {
-    const other =
-      OTHER_KINDS[code[0]!] ?? "no known kind of number; save it as an integer or float type";
-    throw new Error(`its dtype ${quoted.slice(0, 40)} holds ${other}`);
-  }
-  return { dtype, width: Number(known.slice(1)), endian: order === ">" ? "big" : "little" };
+function parseString(quoted = ""): string {
+  const [, text] = /^[uU]?["'](.+)["']$/.exec(quoted) ?? [];
+  if (!text) throw new Error(DAMAGED);
+  return text;
 }
 
 function splitHeader(file: Uint8Array): { text: string; payload: Uint8Array } {
@@ -97,7 +67,7 @@ function splitHeader(file: Uint8Array): { text: string; payload: Uint8Array } {
 export async function readNpy(file: Uint8Array): Promise<NdArray> {
   const { text, payload } = splitHeader(file);
   const header = parseDictionary(text);
-  const { dtype, width, endian } = parseDescr(header.get("descr"));
+  const { dtype, width, endian } = parseDescr(parseString(header.get("descr")));
   const shape = parseShape(header.get("shape"));
   const fortranOrder = header.get("fortran_order");
   if (fortranOrder !== "True" && fortranOrder !== "False") throw new Error(DAMAGED);
@@ -119,9 +89,8 @@ export async function readNpy(file: Uint8Array): Promise<NdArray> {
 
 /** A .npy file of the array, or `undefined` if NumPy lacks its dtype. */
 export function writeNpy({ data, dtype, shape }: NdArray): Blob | undefined {
-  const [code] = [...DTYPES].find((names) => names[1] === dtype) ?? [];
-  if (!code) return undefined;
-  const descr = (code.slice(1) === "1" ? "|" : "<") + code;
+  const descr = descrOf(dtype);
+  if (!descr) return undefined;
   const tuple = shape.join(", ") + (shape.length === 1 ? "," : "");
   const text = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${tuple}), }`;
   const length = Math.ceil((10 + text.length + 1) / ALIGNMENT) * ALIGNMENT - 10;

@@ -21,44 +21,45 @@ function halfTable(fractionBits: number): Float32Array {
   });
 }
 
-/** A reader of the stored numbers, and how the dtype rounds a number. */
-function storedAs({ dtype, data }: NdArray): [at: Values["at"], round: (value: number) => number] {
-  if (dtype === "bitmask") return [(index) => (data[index >> 3]! >> (7 - (index & 7))) & 1, Number];
+/** A reader of the stored numbers. */
+function readerOf({ dtype, data }: NdArray): Values["at"] {
+  if (dtype === "bitmask") return (index) => (data[index >> 3]! >> (7 - (index & 7))) & 1;
   if (dtype === "float16" || dtype === "bfloat16") {
     const table = halfTable(dtype === "float16" ? 10 : 7);
     const bits = new Uint16Array(data.buffer, data.byteOffset, data.length);
-    // Patterns that end in 0 come first, since they win a tie.
-    const candidates = [0, 1].flatMap((last) => [...table.filter((_, at) => at % 2 === last)]);
-    const nearest = (value: number): number =>
-      candidates.reduce((best, next) =>
-        Math.abs(next - value) < Math.abs(best - value) ? next : best,
-      );
-    return [(index) => table[bits[index]!]!, nearest];
+    return (index) => table[bits[index]!]!;
   }
-  return [(index) => Number(data[index]), dtype === "float32" ? Math.fround : Number];
+  return (index) => Number(data[index]);
 }
 
 export function partsOf({ dtype }: NdArray): number {
   return dtype.startsWith("complex") ? 2 : 1;
 }
 
-/** The values of `array`, of which `fills` and all that are not finite count as missing. */
-export function valuesOf(array: NdArray, fills: readonly (number | bigint)[]): Values {
-  const [stored, round] = storedAs(array);
-  const rounded = fills.map((fill) => round(Number(fill)));
-  const exact = array.dtype === "int64" || array.dtype === "uint64" ? array.data : undefined;
-  const isFill = (index: number, value: number): boolean =>
-    rounded.includes(value) &&
-    (!exact || Number.isSafeInteger(value) || fills.includes(exact[index]!));
+/** Whether `bytes` holds `element` at this index. */
+function holdsAt(bytes: Uint8Array, index: number, element: Uint8Array): boolean {
+  for (let at = 0; at < element.length; at++)
+    if (bytes[index * element.length + at] !== element[at]) return false;
+  return true;
+}
+
+/**
+ * The values of `array`. Those that are not finite count as missing, as do elements that have the
+ * very bytes of one of the `fills` from `resolveConfig`.
+ */
+export function valuesOf(array: NdArray, fills: readonly Uint8Array[]): Values {
+  const { dtype, data, shape } = array;
+  const [stored, parts] = [readerOf(array), partsOf(array)];
+  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   return {
-    count: array.shape.reduce((a, b) => a * b, partsOf(array)),
+    count: shape.reduce((a, b) => a * b, parts),
     at(index) {
+      for (const fill of fills)
+        if (holdsAt(bytes, Math.floor(index / parts), fill)) return Number.NaN;
       const value = stored(index);
-      return !Number.isFinite(value) || (fills.length > 0 && isFill(index, value))
-        ? Number.NaN
-        : value;
+      return Number.isFinite(value) ? value : Number.NaN;
     },
-    exact,
+    exact: dtype === "int64" || dtype === "uint64" ? data : undefined,
   };
 }
 

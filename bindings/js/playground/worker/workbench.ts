@@ -1,6 +1,13 @@
 // Holds the array, and does all the work on it. The page makes one call at a time.
 import { expose } from "comlink";
-import { type CodecOptions, type Dtype, decode, encode, type NdArray } from "linquant";
+import {
+  type CodecOptions,
+  type Dtype,
+  decode,
+  encode,
+  type NdArray,
+  resolveConfig,
+} from "linquant";
 import { excerptOf } from "./excerpt";
 import { type Opened, openFile } from "./file";
 import { writeNpy } from "./npy";
@@ -34,6 +41,7 @@ export interface Outcome extends Extent {
   errors?: Errors;
   bound?: number;
   encoded: Blob;
+  warnings: string[];
 }
 
 export type Pictures = { decoded: Picture; original?: Picture; error?: Picture };
@@ -49,7 +57,7 @@ export interface Trial {
 
 let opened: Opened;
 let planes: Planes;
-let result: { decoded: NdArray; fills: Settings["fills"]; hasOriginal: boolean };
+let result: { decoded: NdArray; fills: Uint8Array[]; hasOriginal: boolean };
 
 function optionsOf({ mode, amount, packing, fills }: Settings): CodecOptions {
   const modes = {
@@ -82,7 +90,7 @@ const workbench = {
 
   /** Encodes and decodes the array. With `asItCame`, a linquant file is its own result. */
   async run(settings: Settings, asItCame: boolean): Promise<Outcome> {
-    const { fills } = settings;
+    const { fills, warnings } = await resolveConfig(optionsOf(settings), opened.array.dtype);
     const stream = asItCame ? opened.stream : undefined;
     const bytes = stream?.bytes ?? (await encode(opened.array, optionsOf(settings)));
     const decoded = stream ? opened.array : await decode(bytes);
@@ -91,7 +99,8 @@ const workbench = {
     const known = stream
       ? { bound: (stream.info.details.error_bound as number | null) ?? undefined }
       : { errors: errorsOf(original, valuesOf(decoded, fills)) };
-    return { ...extentOf(original), ...known, size: bytes.length, encoded: new Blob([bytes]) };
+    const encoded = new Blob([bytes]);
+    return { ...extentOf(original), ...known, size: bytes.length, encoded, warnings };
   },
 
   pictures(indices: number[]): Pictures {
@@ -114,10 +123,8 @@ const workbench = {
       await packed("fast"),
       await packed("small"),
     ];
-    const { max } = errorsOf(
-      valuesOf(array, settings.fills),
-      valuesOf(await decode(fast), settings.fills),
-    );
+    const { fills } = await resolveConfig(optionsOf(settings), array.dtype);
+    const { max } = errorsOf(valuesOf(array, fills), valuesOf(await decode(fast), fills));
     const sizes = {
       plain: plain.length / share,
       fast: fast.length / share,
