@@ -20,6 +20,9 @@ const COPIED_BYTES: u64 = 256 << 10;
 /// The span of each axis, and the elements to fill: see `linquant._decoding.Plan`.
 type Plan<'py> = (Option<Vec<(u64, u64)>>, Option<Bound<'py, PyAny>>);
 
+/// See `linquant._resolving.Resolved`.
+type Resolved = (String, Vec<Vec<u8>>, bool, Vec<String>);
+
 /// Turns the library's error into `linquant.Error`.
 pub fn raise(error: linquant::Error) -> PyErr {
     Error::new_err((error.to_string(), error.kind().name()))
@@ -46,6 +49,14 @@ impl Sandbox {
     fn check_config(&self, config: String) -> PyResult<String> {
         let canonical = self.0.check_config(&Config::from_json(config)).map_err(raise)?;
         Ok(canonical.as_json().to_owned())
+    }
+
+    /// Returns the canonical config, the fills, whether it is lossless, and any warnings.
+    fn resolve(&self, config: String, dtype: &str, own_fill: Option<&[u8]>) -> PyResult<Resolved> {
+        let (config, dtype) = (Config::from_json(config), dtype.parse().map_err(raise)?);
+        let resolved = self.0.resolve(&config, dtype, own_fill).map_err(raise)?;
+        let (fills, warnings) = (resolved.fills().to_vec(), resolved.warnings().to_vec());
+        Ok((resolved.config().as_json().into(), fills, resolved.is_lossless(), warnings))
     }
 
     fn encode<'py>(
@@ -115,6 +126,22 @@ impl Sandbox {
         let output = ViewMut::new(memory, decoder.output_type().clone()).map_err(raise)?;
         fill(py, decoder, output)?;
         Ok(Some(array))
+    }
+
+    /// Returns a stream's dtype, shape and details, and checks only its header.
+    fn header(&self, stream: &Bound<'_, PyAny>) -> PyResult<(String, Vec<u64>, String)> {
+        let buffer = PyUntypedBuffer::get(stream)?;
+        let decoder = self.0.decoder(contiguous_bytes(&buffer)?, &Hints::new()).map_err(raise)?;
+        let (dtype, shape) = describe(decoder.info().array_type());
+        Ok((dtype, shape.to_vec(), decoder.info().details().into()))
+    }
+
+    /// Fails if a part of the stream's array with this shape is more than may be held in memory.
+    fn check_room(&self, stream: &Bound<'_, PyAny>, shape: Vec<u64>) -> PyResult<()> {
+        let buffer = PyUntypedBuffer::get(stream)?;
+        let decoder = self.0.decoder(contiguous_bytes(&buffer)?, &Hints::new()).map_err(raise)?;
+        let corner: Vec<_> = shape.into_iter().map(|length| 0..length).collect();
+        decoder.select(&corner).and_then(|part| part.output_len()).map(drop).map_err(raise)
     }
 
     /// Checks a whole stream, and returns its dtype, shape, config and details.

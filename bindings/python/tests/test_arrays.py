@@ -1,6 +1,7 @@
 """`encode`, `decode` and `info`."""
 
 import json
+import math
 import mmap
 import pickle
 import tracemalloc
@@ -162,6 +163,18 @@ class TestSettings:
         values = np.array([-9 - 8j, 1000 + 1000j, 1000.5 + 1000.5j], "c8")
         np.testing.assert_array_equal(round_trip(values, bits=1, fill_value=fill), values)
 
+    @pytest.mark.parametrize("kind", [int, np.int64, np.uint64])
+    def test_an_integer_bound_is_never_rounded_up(self, kind):
+        value, bound = 2**53 + 4, 2**53 + 3
+        assert abs(round_trip(np.int64([value]), abs_error=kind(bound)).item() - value) <= bound
+
+    @pytest.mark.parametrize(
+        "bound", [2**70 - 1, 10**400, np.nextafter(np.longdouble(1), 0)], ids=["int", "huge", "g"]
+    )
+    def test_a_bound_wider_than_64_bits_is_rounded_down(self, bound):
+        stored = linquant.info(linquant.encode([1.0], abs_error=bound))["details"]["error_bound"]
+        assert stored <= bound < math.nextafter(stored, math.inf)
+
     def test_a_complex_fill_is_not_two_real_ones(self):
         with pytest.raises(linquant.Error, match="cannot hold"):
             linquant.encode([1.0], bits=8, fill_value=-9 - 8j)
@@ -204,13 +217,24 @@ class TestMasks:
             linquant.encode(masked, abs_error=3)
 
     def test_a_fill_that_the_dtype_lacks_is_refused(self):
-        with pytest.raises(linquant.Error, match="300 is no int8"):
+        with pytest.raises(linquant.Error, match=r"int8 cannot hold.*300"):
             linquant.encode(np.ma.array([1], dtype="i1", mask=[1]), bits=8, fill_value=300)
 
     def test_the_masks_in_a_list_or_a_dask_array_count(self):
         masked = np.ma.array([[1.0, 5], [2, 3]], mask=[[0, 1], [0, 0]])
         for holder in (list(masked), dask.array.from_array(masked, chunks=1)):
             assert linquant.encode(holder, bits=8) == linquant.encode(masked, bits=8)
+
+    def test_masks_count_at_any_depth(self):
+        m = np.ma.array([1.0, 5], mask=[0, 1])
+        lazy = dask.array.from_array(m, chunks=1)
+        for holder, expected in [
+            ([[m, m]], [[[1, -9], [1, -9]]]),
+            ([[[2, 3]], (m,)], [[[2, 3]], [[1, -9]]]),
+            ([[2, np.ma.masked]], [[2, -9]]),
+            ([[lazy]], [[[1, -9]]]),
+        ]:
+            assert round_trip(holder, abs_error=0, fill_value=-9).tolist() == expected
 
     def test_an_empty_mask_changes_nothing(self):
         values = np.int8([1, 2])

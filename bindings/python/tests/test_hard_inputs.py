@@ -10,6 +10,7 @@ import zarr
 
 import linquant
 
+NETCDF_FILL = 9.969209968386869e36
 ROUTES = ["numpy", "zarr2", "zarr2-filter", "zarr3", "zarr3-shards", "xarray2", "xarray3", "dask"]
 
 
@@ -66,14 +67,14 @@ def worst_error(values, decoded):
 
 
 def test_a_declared_sentinel_costs_no_precision(round_trip):
-    values = f32(0, 1.5, 10, 9.969e36)
-    decoded = round_trip(values, bits=16, fill_value=9.969e36)
+    values = f32(0, 1.5, 10, NETCDF_FILL)
+    decoded = round_trip(values, bits=16, fill_value=NETCDF_FILL)
     assert decoded[3] == values[3]
     assert worst_error(values, decoded) <= 8e-5
 
 
 def test_an_undeclared_sentinel_does_not_break_an_absolute_bound(round_trip):
-    values = f32(0, 1.5, 10, 9.969e36)
+    values = f32(0, 1.5, 10, NETCDF_FILL)
     assert worst_error(values, round_trip(values, abs_error=1e-3)) <= 1e-3
 
 
@@ -175,7 +176,7 @@ class TestChunks:
             **zarr_options(route, chunks, settings),
         )
 
-    @pytest.mark.parametrize("fill", [np.nan, 0, -9999, 9.969e36])
+    @pytest.mark.parametrize("fill", [np.nan, 0, -9999, NETCDF_FILL])
     def test_padding_costs_no_precision(self, tmp_path, route, fill):
         array = self.create(tmp_path, route, (6,), (4,), fill, bits=8)
         array[:] = f32(280, 281, 282, 283, 280.25, 280.75)

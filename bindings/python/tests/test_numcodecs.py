@@ -89,6 +89,13 @@ def test_a_wrong_setting_is_refused_before_any_data():
         Linquant(abs_error=-1)
 
 
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_bytes_are_taken_as_uint8(kind):
+    codec = Linquant(abs_error=0)
+    decoded = codec.decode(codec.encode(kind(b"abcd")))
+    np.testing.assert_array_equal(decoded, np.uint8([97, 98, 99, 100]), strict=True)
+
+
 def test_masked_cells_are_kept_or_refused():
     masked = np.ma.array([1, 5, 2], dtype="f4", mask=[0, 1, 0])
     codec = Linquant(bits=4, fill_value=-9)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import wasmtime
 
 import linquant
 
@@ -78,6 +79,51 @@ for _ in range(20):
     assert os.waitpid(child, 0)[1] == 0
 """
     assert run_python("-u", "-c", script).split() == [str(checksum)] * 20
+
+
+def test_no_thread_is_left_running_so_a_fork_draws_no_warning(run_python):
+    script = """
+import os, time, numpy, psutil, linquant
+linquant.decode(linquant.encode(numpy.arange(3_000_000, dtype="f4"), abs_error=2))
+# The kernel may count a thread for a moment after it was joined.
+for _ in range(20):
+    if (threads := psutil.Process().num_threads()) > 1:
+        time.sleep(0.001)
+if os.fork() == 0:
+    os._exit(0)
+os.wait()
+print(threads)
+"""
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    assert run_python("-W", "error", "-c", script, env=environment) == "1\n"
+
+
+@pytest.mark.parametrize(
+    "misdeed",
+    [
+        "unreachable",
+        "(drop (i32.load (i32.const 70000)))",
+        "(drop (i32.div_u (i32.const 1) (i32.load (i32.const 0))))",
+        "(call $start)",
+    ],
+)
+def test_a_plugins_trap_is_an_error_under_faulthandler(run_python, tmp_path, misdeed):
+    plugin = f"""(component
+      (core module $code (memory 1) (func $start {misdeed}) (start $start))
+      (core instance (instantiate $code))
+      (instance $codec)
+      (export "numcodecs:abc/codec@0.1.1" (instance $codec)))"""
+    (tmp_path / "plugin.wasm").write_bytes(wasmtime.wat2wasm(plugin))
+    script = """
+import faulthandler, linquant
+linquant.encode([1.0], bits=8)
+faulthandler.enable()
+try:
+    linquant._core.Sandbox("plugin.wasm").check_config("{}")
+except linquant.Error as error:
+    print(error.kind)
+"""
+    assert run_python("-c", script) == "component-fault\n"
 
 
 def test_it_works_in_3_gib_of_address_space(run_python, checksum):

@@ -95,13 +95,21 @@ def test_four_fills_leave_room_for_one_of_themselves_or_nan(tmp_path, own):
     assert len(chunk_fills(tmp_path)) == 4
 
 
+def test_the_codec_is_asked_about_fills_once_for_all_chunks(tmp_path):
+    array = create(tmp_path, Linquant(bits=8, fill_value=-77), shape=(50,), chunks=(1,))
+    array[0] = 1
+    asked = linquant._resolving.resolve.cache_info().misses
+    array[:] = 2
+    assert linquant._resolving.resolve.cache_info().misses == asked
+
+
 def test_a_fifth_fill_is_refused(tmp_path):
     array = create(tmp_path, Linquant(bits=8, fill_value=[1, 2, 3, 4]), fill_value=5)
     with pytest.raises(linquant.Error, match="array's own"):
         array[0] = 7
 
 
-@pytest.mark.parametrize("foreign", [np.ones(5, "f4"), np.ones(4, "i4"), np.ones((2, 2), "f4")])
+@pytest.mark.parametrize("foreign", [np.ones(5, "f4"), np.ones(4, "u4"), np.ones((2, 2), "f4")])
 def test_a_chunk_of_another_array_is_refused(tmp_path, foreign):
     array = create(tmp_path, Linquant(bits=8))
     array[:] = 1

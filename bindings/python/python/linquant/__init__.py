@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arrays, _config, _core, _decoding, _fills, _region, _sandbox
-from ._error import Error
+from . import _arrays, _config, _core, _decoding, _masks, _region, _resolving, _sandbox
+from ._error import Error, SettingWarning
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -32,12 +32,12 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__all__ = ["Error", "decode", "encode", "info"]
+__all__ = ["Error", "SettingWarning", "decode", "encode", "info"]
 __version__ = _core.VERSION
 
 
 def encode(
-    array: ArrayLike,
+    array: ArrayLike | Buffer,
     *,
     abs_error: _config.Bound | None = None,
     rel_error: _config.Bound | None = None,
@@ -51,7 +51,7 @@ def encode(
     Args:
         array: Bool, integers, floats (`ml_dtypes.bfloat16` too) or complex numbers, in any
             layout and byte order. A masked cell is stored as the first `fill_value`; with none,
-            as NaN, or as an integer array's own fill value.
+            as NaN, or as an integer array's own fill value. `bytes` are taken as uint8.
         abs_error: Every finite value decodes within this of itself; 0 is lossless. Only this
             mode is free of seams and drift when an array is cut into chunks or rewritten.
         rel_error: The same bound, as a share of the array's range.
@@ -64,15 +64,21 @@ def encode(
 
     Raises:
         Error: The settings are wrong, or do not suit the array.
+
+    Warns:
+        SettingWarning: A setting is probably a mistake, such as a fill that overflows the dtype.
     """
-    if type(array) is np.ndarray and fill_value is None:
+    if fill_value is None:
         config = _config.mode_json(abs_error, rel_error, bits, packing)
     else:
         mode = {"abs_error": abs_error, "rel_error": rel_error, "bits": bits, "packing": packing}
-        array, settings = _fills.without_mask(
-            array, _config.settings(**mode, fill_value=fill_value)
-        )
-        config = _config.to_json(settings)
+        config = _config.to_json(_config.settings(**mode, fill_value=fill_value))
+    # A plain array with no fills leaves nothing to resolve.
+    if type(array) is not np.ndarray or fill_value is not None:
+        is_raw = isinstance(array, bytes | bytearray | memoryview)
+        array, resolved = _masks.without_mask(_masks.as_array(array), config)
+        _resolving.warn(resolved, _resolving.doubt_about_bytes(array) if is_raw else None)
+        config = resolved.config
     return _sandbox.sandbox().encode(
         config, _arrays.elements(array), _sandbox.thread_count(threads)
     )
@@ -89,7 +95,7 @@ def decode(
     Args:
         data: The stream, as bytes or any other buffer, such as an `mmap` of a file.
         region: Integers and slices, as in `numpy.s_[0:10, :, 5]`. The result equals
-            `decode(data)[region]`, but only the tiles within the region's bounds are read.
+            `decode(data)[region]`, but only the tiles that hold some of it are read.
         out: An array of the result's dtype and shape, in any layout and byte order, to fill and
             return. After an error it may be partly filled.
         threads: The most threads to use; all cores by default.

@@ -77,6 +77,16 @@ def empty(dtype: str, shape: list[int]) -> NDArray[Any]:
         raise Error(f"NumPy cannot hold the result: {lack}", "limit-exceeded") from None
 
 
+def exact_fit(out: NDArray[Any], dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """`out` as a plain array, if it has this dtype, in either byte order, and this shape."""
+    if dtype_name(out.dtype) != dtype_name(dtype) or out.shape != shape:
+        raise Error(
+            f"the stream gives {dtype.name} of shape {shape}, "
+            f"but must fill {out.dtype.name} of shape {out.shape}"
+        )
+    return np.asarray(out)
+
+
 def unpacked(bitmask: bytes, shape: list[int]) -> NDArray[np.bool_]:
     """A decoded bitmask, with a byte for each bit."""
     bits = np.unpackbits(np.frombuffer(bitmask, np.uint8), count=math.prod(shape))

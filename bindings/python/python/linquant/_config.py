@@ -6,6 +6,7 @@ import functools
 import json
 import math
 import numbers
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -55,11 +56,21 @@ def plain(value: object) -> Any:
 def settings(**given: object) -> Config:
     """The settings that are not None, as plain JSON values."""
     config = {key: plain(value) for key, value in given.items() if value is not None}
+    for key in ("abs_error", "rel_error"):
+        bound = given.get(key)
+        # The codec reads integers of up to 64 bits, and would round anything wider to nearest.
+        if isinstance(bound, np.longdouble) or (isinstance(bound, int) and bound >= 2**64):
+            config[key] = plain(_float_at_most(bound))
     fill: Any = given.get("fill_value")
     if fill is not None and not isinstance(fill, list | tuple) and np.iscomplexobj(fill):
         # A real array would take a bare [real, imaginary] for two fills.
         config["fill_value"] = plain(np.ravel(fill))
     return config
+
+
+def _float_at_most(bound: int | np.longdouble) -> float:
+    nearest = float(min(bound, sys.float_info.max) if isinstance(bound, int) else bound)
+    return math.nextafter(nearest, -math.inf) if nearest > bound else nearest
 
 
 def mode_json(abs_error: object, rel_error: object, bits: object, packing: object) -> str:

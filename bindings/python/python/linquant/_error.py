@@ -1,4 +1,4 @@
-"""The package's one exception."""
+"""The package's one exception, and its one warning."""
 
 
 class Error(ValueError):
@@ -15,3 +15,9 @@ class Error(ValueError):
     def __init__(self, message: str, kind: str = "invalid-input") -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class SettingWarning(UserWarning):
+    """A setting that is allowed, but is probably a mistake for this array."""
+
+    __module__ = "linquant"

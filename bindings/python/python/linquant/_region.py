@@ -21,6 +21,12 @@ class Selection(NamedTuple):
     """For each axis, the step through its span; None where an integer removes the axis."""
 
     @property
+    def picks(self) -> list[range]:
+        """For each axis, the chosen indices in ascending order."""
+        axes = zip(self.spans, self.steps, strict=True)
+        return [range(start, end, abs(step or 1)) for (start, end), step in axes]
+
+    @property
     def decoded_shape(self) -> tuple[int, ...]:
         return tuple(end - start for start, end in self.spans)
 
@@ -29,6 +35,16 @@ class Selection(NamedTuple):
         """The shape of the result."""
         axes = zip(self.decoded_shape, self.steps, strict=True)
         return tuple(-(-length // abs(step)) for length, step in axes if step is not None)
+
+
+def has_steps(region: Region) -> bool:
+    """Whether a slice in it may leave indices out or reverse them."""
+    indices = region if isinstance(region, tuple) else (region,)
+    return any(isinstance(index, slice) and not _is_unit(index.step) for index in indices)
+
+
+def _is_unit(step: object) -> bool:
+    return step is None or (isinstance(step, int) and step == 1)
 
 
 def select(region: Region, shape: Sequence[int]) -> Selection:
@@ -53,7 +69,7 @@ def _select_axis(index: object, axis: int, length: int) -> tuple[tuple[int, int]
             if not picked:
                 return (0, 0), 1
             first, last = sorted((picked[0], picked[-1]))
-            return (first, last + 1), picked.step
+            return (first, last + 1), picked.step if len(picked) > 1 else 1
         if isinstance(index, SupportsIndex) and not isinstance(index, bool):
             position = range(length)[operator.index(index)]
             return (position, position + 1), None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numcodecs.abc import Codec
 
-from . import _arrays, _config, _decoding, _fills
+from . import _arrays, _config, _decoding, _masks, _resolving
 from ._error import Error
 from ._sandbox import sandbox
 
@@ -31,7 +31,7 @@ def _loose_fit(out: NDArray[Any], dtype: np.dtype[Any], shape: tuple[int, ...]) 
     lengths = [length for length in out.shape if length != 1]
     if lengths in ([size], [length for length in shape if length != 1]):
         out = out.reshape(shape)
-    return _decoding.exact_fit(out, dtype, shape)
+    return _arrays.exact_fit(out, dtype, shape)
 
 
 class _SandboxedCodec(Codec):
@@ -122,14 +122,16 @@ class Linquant(_SandboxedCodec):
         super().__init__(config)
         self._decoding_json = None  # The stream describes itself.
 
-    def encode(self, buf: ArrayLike) -> bytes:
-        """Encodes an array that is in native byte order, and not only Fortran-contiguous."""
-        array, text = _fills.as_array(buf), self._json
+    def encode(self, buf: ArrayLike | Buffer) -> bytes:
+        """Encodes an array that is in native byte order, and not only Fortran-contiguous.
+
+        `bytes` are taken as uint8. A lossy setting warns of a flat run of them.
+        """
+        array = _masks.as_array(buf)
         _refuse_ambiguous_layout(array)
-        if type(array) is not np.ndarray:
-            array, config = _fills.without_mask(array, self._config)
-            text = _config.to_json(config)
-        return sandbox().encode(text, _arrays.elements(array), 1)
+        array, resolved = _masks.without_mask(array, self._json)
+        _resolving.warn(resolved, _resolving.doubt_about_bytes(array))
+        return sandbox().encode(resolved.config, _arrays.elements(array), 1)
 
 
 class LinearQuantize(_SandboxedCodec):
@@ -165,8 +167,8 @@ class LinearQuantize(_SandboxedCodec):
 
         The result is an array of words, which tells a compressor after it how to shuffle.
         """
-        array = _fills.as_array(buf)
-        if _fills.has_masked_cells(array):
+        array = _masks.as_array(buf)
+        if _masks.has_masked_cells(array):
             raise Error("linear-quantize.rs cannot store masked cells; use the codec linquant")
         _refuse_ambiguous_layout(array)
         stream = sandbox().encode(self._json, _arrays.elements(np.asarray(array)), 1)

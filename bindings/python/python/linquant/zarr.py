@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import functools
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from zarr.abc.codec import ArrayBytesCodec
 
-from . import _arrays, _config, _decoding, _fills
+from . import _arrays, _chunks, _config, _masks, _resolving
 from ._error import Error
 from ._sandbox import sandbox
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from zarr.core.array_spec import ArraySpec
     from zarr.core.buffer import Buffer, NDBuffer
 
@@ -70,24 +72,31 @@ class Linquant(ArrayBytesCodec):
     # Zarr and Dask work on many chunks at once, so each chunk takes one thread.
     def _encode_sync(self, chunk_array: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
         chunk = chunk_array.as_numpy_array()
-        if _fills.has_masked_cells(chunk):
+        if _masks.has_masked_cells(chunk):
             raise Error("Zarr keeps no mask; write array.filled(fill_value) instead")
-        elements = _arrays.elements(np.asarray(chunk))
-        config = _fills.with_own_fill(self._settings(), chunk_spec.fill_value, chunk.dtype)
-        stream = sandbox().encode(_config.to_json(config), elements, 1)
+        dtype = _arrays.dtype_name(chunk.dtype)
+        _check_readable(dtype, chunk_spec)
+        own_fill = _resolving.element_bytes(chunk_spec.fill_value, dtype)
+        resolved = _resolving.resolve(self._json, dtype, own_fill)
+        _resolving.warn(resolved, _doubt_about_filters(chunk, chunk_spec))
+        # A filter may have flattened it, and other readers expect the shape that Zarr names.
+        elements = _arrays.elements(np.asarray(chunk).reshape(chunk_spec.shape))
+        stream = sandbox().encode(resolved.config, elements, 1)
         return chunk_spec.prototype.buffer.from_bytes(stream)
 
     def _decode_sync(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
-        # The metadata, and not the stream, decides what is allocated.
-        out = np.empty(chunk_spec.shape, chunk_spec.dtype.to_native_dtype())
-        _decoding.decode(None, chunk_bytes.as_numpy_array(), 1, out=out)
-        return chunk_spec.prototype.nd_buffer.from_numpy_array(out)
+        chunk = _chunks.decode(None, chunk_bytes, chunk_spec)
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(chunk)
 
     async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
         return await asyncio.to_thread(self._encode_sync, chunk_data, chunk_spec)
 
     async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
         return await asyncio.to_thread(self._decode_sync, chunk_data, chunk_spec)
+
+    @functools.cached_property
+    def _json(self) -> str:
+        return _config.to_json(self._settings())
 
     def _settings(self) -> _config.Config:
         fields = dataclasses.fields(self)
@@ -96,6 +105,25 @@ class Linquant(ArrayBytesCodec):
     def __repr__(self) -> str:
         settings = ", ".join(f"{key}={value!r}" for key, value in self._settings().items())
         return f"{type(self).__name__}({settings})"
+
+
+def _check_readable(dtype: str, chunk_spec: ArraySpec) -> None:
+    readable = [_arrays.dtype_name(each) for each in _chunks.dtypes(chunk_spec)]
+    if dtype not in readable:
+        raise Error(
+            f"a filter turned {readable[0]} into {dtype} without telling Zarr, so the chunk "
+            "could not be read back; change the dtype with the filter AsType"
+        )
+
+
+def _doubt_about_filters(chunk: NDArray[Any], chunk_spec: ArraySpec) -> str | None:
+    named = _arrays.dtype_name(chunk_spec.dtype.to_native_dtype())
+    if (_arrays.dtype_name(chunk.dtype), chunk.shape) == (named, chunk_spec.shape):
+        return _resolving.doubt_about_bytes(chunk)
+    return (
+        "a filter has changed the values before a lossy setting, so the bound does not hold for "
+        "the array's own; drop the filter, or use abs_error=0"
+    )
 
 
 def _hashable(value: Any) -> Any:

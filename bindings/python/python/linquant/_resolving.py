@@ -1,0 +1,77 @@
+"""What a config means for a dtype, as the codec says. Answers are kept: every chunk asks."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import warnings
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ._arrays import numpy_dtype
+from ._config import plain, to_json
+from ._error import Error, SettingWarning
+from ._sandbox import sandbox
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Resolved(NamedTuple):
+    """A config, made exact for one dtype."""
+
+    config: str
+    fills: list[bytes]
+    """Each distinct fill as a little-endian element."""
+    is_lossless: bool
+    warnings: list[str]
+
+
+@functools.lru_cache(maxsize=256)
+def resolve(config: str, dtype: str, own_fill: bytes | None = None) -> Resolved:
+    """Checks that a config suits a dtype. `own_fill` is the element that pads a Zarr chunk."""
+    return Resolved(*sandbox().resolve(config, dtype, own_fill))
+
+
+def element_bytes(value: object, dtype: str) -> bytes | None:
+    """The little-endian element that a value names, or None if the dtype has no such value."""
+    return _element_bytes(to_json({"abs_error": 0, "fill_value": [plain(value)]}), dtype)
+
+
+@functools.lru_cache(maxsize=256)
+def _element_bytes(config: str, dtype: str) -> bytes | None:
+    try:
+        return resolve(config, dtype).fills[0]
+    except Error as refusal:
+        if refusal.kind != "invalid-config":
+            raise
+        return None
+
+
+def element(little_endian: bytes, dtype: str) -> NDArray[Any]:
+    """An element from the codec, as an array with no axes."""
+    array = np.frombuffer(little_endian, numpy_dtype(dtype)).reshape(())
+    return array.byteswap() if sys.byteorder == "big" else array
+
+
+def warn(resolved: Resolved, doubt_if_lossy: str | None = None) -> None:
+    """Issues the codec's warnings, and one of the caller's if values will change.
+
+    They point at the code that called the caller.
+    """
+    for message in resolved.warnings:
+        warnings.warn(message, SettingWarning, stacklevel=3)
+    if doubt_if_lossy and not resolved.is_lossless:
+        warnings.warn(doubt_if_lossy, SettingWarning, stacklevel=3)
+
+
+def doubt_about_bytes(array: NDArray[Any]) -> str | None:
+    """Why a lossy setting is probably a mistake, if the array may be the bytes of another."""
+    if array.ndim != 1 or array.dtype != np.uint8:
+        return None
+    return (
+        "a lossy setting was handed a flat run of bytes, and rounds each as a uint8; if they "
+        "stand for other values, as after Shuffle or a compressor, those will be ruined: "
+        "give linquant the values themselves, or use abs_error=0"
+    )
