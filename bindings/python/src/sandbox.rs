@@ -114,8 +114,7 @@ impl Sandbox {
         }
         decoder.output_len().map_err(raise)?;
         if decoder.output_type().element().dtype() == Some(Dtype::Bitmask) {
-            let decoder = OnThisThread(decoder);
-            let bits = py.detach(|| decoder.take().read_array()).map_err(raise)?;
+            let bits = py.detach(|| decoder.read_array()).map_err(raise)?;
             let arguments = (PyBytes::new(py, bits.as_bytes()), bits.array_type().shape());
             return py.import(ARRAYS)?.call_method1("unpacked", arguments).map(Some);
         }
@@ -160,20 +159,5 @@ fn describe(array_type: &ArrayType) -> (String, &[u64]) {
 }
 
 fn fill(py: Python<'_>, decoder: Decoder<'_>, output: ViewMut<'_>) -> PyResult<()> {
-    let decoder = OnThisThread(decoder);
-    py.detach(|| decoder.take().read_into(output)).map_err(raise)
-}
-
-/// Carries a decoder into `Python::detach`.
-struct OnThisThread<'a>(Decoder<'a>);
-
-// SAFETY: `detach` runs its closure on the calling thread. It asks for `Send` only to keep Python
-// references out, and a decoder of a byte slice holds none.
-unsafe impl Send for OnThisThread<'_> {}
-
-impl<'a> OnThisThread<'a> {
-    /// A method, so that a closure captures the wrapper and not its field.
-    fn take(self) -> Decoder<'a> {
-        self.0
-    }
+    py.detach(|| decoder.read_into(output)).map_err(raise)
 }
