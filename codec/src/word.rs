@@ -1,6 +1,10 @@
 //! Unsigned integers of each width, so that a loop is written once for all of them.
 
+use core::mem::MaybeUninit;
 use core::ops::{BitAnd, BitOr, BitXor, Shl, Shr};
+
+/// A byte of output that is yet to be written.
+pub type Blank = MaybeUninit<u8>;
 
 /// The bits of one stored number, or one code.
 pub trait Word:
@@ -28,6 +32,7 @@ pub trait Word:
     fn sign_mask(self) -> Self;
     fn read(bytes: &[u8]) -> Self;
     fn write(self, bytes: &mut [u8]);
+    fn put(self, bytes: &mut [Blank]);
 
     /// Maps 0, −1, 1, −2, … to 0, 1, 2, 3, …
     #[inline(always)]
@@ -81,6 +86,10 @@ macro_rules! words {
             #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
                 bytes[..Self::BYTES].copy_from_slice(&self.to_le_bytes());
+            }
+            #[inline(always)]
+            fn put(self, bytes: &mut [Blank]) {
+                bytes[..Self::BYTES].write_copy_of_slice(&self.to_le_bytes());
             }
         }
     )+};

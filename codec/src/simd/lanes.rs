@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::instructions::*;
-use crate::word::Word;
+use crate::word::{Blank, Word};
 
 /// The first `N` vectors of `items`.
 #[inline(always)]
@@ -30,6 +30,16 @@ pub fn store<const N: usize>(items: &mut [impl Pod], vectors: [v128; N]) {
     let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(items)[..16 * N];
     for (index, vector) in vectors.into_iter().enumerate() {
         // SAFETY: `bytes` holds `N` vectors, and `v128_store` needs no alignment.
+        unsafe { v128_store(bytes.as_mut_ptr().add(16 * index).cast(), vector) }
+    }
+}
+
+/// Writes the first `N` vectors of `bytes`.
+#[inline(always)]
+pub fn put<const N: usize>(bytes: &mut [Blank], vectors: [v128; N]) {
+    let bytes = &mut bytes[..16 * N];
+    for (index, vector) in vectors.into_iter().enumerate() {
+        // SAFETY: `bytes` has room for `N` vectors, and `v128_store` needs no alignment.
         unsafe { v128_store(bytes.as_mut_ptr().add(16 * index).cast(), vector) }
     }
 }

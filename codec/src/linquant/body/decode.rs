@@ -8,7 +8,6 @@ use super::kind::Kind;
 use crate::error::Result;
 use crate::linquant::codes::{self, Layout, Sink};
 use crate::linquant::numbers::extent::Extent;
-use crate::linquant::numbers::scratch::grow;
 use crate::linquant::values::Quantizer;
 use crate::linquant::wire::cursor::{Cursor, malformed};
 use crate::word::Word;
@@ -27,8 +26,7 @@ impl TileCodec {
             has_exceptions.then(|| Exceptions::read(scalar, geometry, &mut cursor)).transpose()?;
         let quantizer = Quantizer::new(scalar, self.precision, self.read_extent(&mut cursor)?);
         let layout = Layout { geometry, mask: exceptions.as_ref().map(|it| &it.mask) };
-        let mut numbers =
-            Numbers { data: Vec::with_capacity(length), bytes: scalar.bytes, quantizer };
+        let mut numbers = Numbers { data: Vec::with_capacity(length), quantizer };
         match wide {
             false => codes::decode::<u32>(&mut cursor, coding, layout, &mut numbers)?,
             true => codes::decode::<u64>(&mut cursor, coding, layout, &mut numbers)?,
@@ -55,20 +53,15 @@ impl TileCodec {
 /// The numbers that the codes so far stand for.
 struct Numbers {
     data: Vec<u8>,
-    bytes: usize,
     quantizer: Quantizer,
 }
 
 impl<L: Word> Sink<L> for Numbers {
     fn push_codes(&mut self, codes: &[L]) {
-        self.quantizer.decode(codes, grow(&mut self.data, codes.len() * self.bytes));
+        self.quantizer.decode(codes, &mut self.data);
     }
 
     fn push_words(&mut self, codes: &[[u8; 2]]) -> usize {
-        let start = self.data.len();
-        let room = grow(&mut self.data, codes.len() * self.bytes);
-        let done = self.quantizer.decode_from_words(codes, room);
-        self.data.truncate(start + done * self.bytes);
-        done
+        self.quantizer.decode_from_words(codes, &mut self.data)
     }
 }

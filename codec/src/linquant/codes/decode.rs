@@ -41,12 +41,13 @@ pub fn decode<L: Word>(
                     sink,
                 );
             }
+            let done = match simd::enabled() {
+                true => decoder.read_words(cursor, present, |words| sink.push_words(words))?,
+                false => 0,
+            };
             let mut strip = Scratch::new(room(STRIP.min(present)));
-            for start in (0..present).step_by(STRIP) {
-                let mut length = STRIP.min(present - start);
-                if simd::enabled() {
-                    length -= decoder.read_words(cursor, length, |words| sink.push_words(words))?;
-                }
+            for start in (done..present).step_by(STRIP) {
+                let length = STRIP.min(present - start);
                 decoder.read(cursor, length, &mut strip)?;
                 sink.push_codes(&strip[..length]);
             }

@@ -6,7 +6,7 @@ use core::ops::{Deref, DerefMut};
 
 use crate::word::Word;
 
-/// Words of any value. Clearing them would take a sixth of the time of a decoding, so the
+/// Words of any value. Clearing them would slow a decoding, so the
 /// component keeps its buffers from tile to tile.
 pub struct Scratch<W> {
     buffer: Vec<u64>,

@@ -2,7 +2,7 @@
 
 use super::mapping::widen;
 use crate::linquant::numbers::scalar::Scalar;
-use crate::word::{Word, with_word, words};
+use crate::word::{Blank, Word, with_word, words};
 
 /// Turns a float's bits into two's complement with −0 as −1, and back. Integers stay as they are.
 #[inline(always)]
@@ -32,12 +32,12 @@ pub fn encode<L: Word>(scalar: Scalar, data: &[u8], codes: &mut [L]) {
     });
 }
 
-pub fn decode<L: Word>(scalar: Scalar, codes: &[L], data: &mut [u8]) {
+pub fn decode<L: Word>(scalar: Scalar, codes: &[L], data: &mut [Blank]) {
     let signed = scalar.sign_bit() != 0;
     with_word!(scalar.bytes, W => {
         let magnitude = W::truncate(scalar.magnitude_mask());
         for (&code, bytes) in codes.iter().zip(data.chunks_exact_mut(W::BYTES)) {
-            reflect(W::truncate(widen(signed, code)), magnitude).write(bytes);
+            reflect(W::truncate(widen(signed, code)), magnitude).put(bytes);
         }
     });
 }

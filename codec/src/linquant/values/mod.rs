@@ -7,7 +7,7 @@ mod levels;
 mod mapping;
 pub mod share;
 
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ use super::numbers::scalar::Scalar;
 use super::numbers::scratch::Scratch;
 use crate::dtype::Number;
 use crate::simd;
-use crate::word::{Word, with_word, words};
+use crate::word::{Blank, Word, with_word, words};
 
 /// How closely numbers are kept.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -137,8 +137,18 @@ impl Quantizer {
         }
     }
 
+    /// Appends the numbers that the codes stand for.
+    pub fn decode<L: Word>(&self, codes: &[L], data: &mut Vec<u8>) {
+        let length = codes.len() * self.scalar.bytes;
+        data.reserve(length);
+        self.decode_into(codes, &mut data.spare_capacity_mut()[..length]);
+        // SAFETY: `decode_into` has written a number for each code.
+        unsafe { data.set_len(data.len() + length) };
+    }
+
+    /// Writes all of `data`. Clearing it first would take a tenth of the time of a decoding.
     #[inline(never)]
-    pub fn decode<L: Word>(&self, codes: &[L], data: &mut [u8]) {
+    fn decode_into<L: Word>(&self, codes: &[L], data: &mut [Blank]) {
         let (bytes, signed) = (self.scalar.bytes, self.has_signed_codes());
         let Some(mapping) = &self.mapping else { return exact::decode(self.scalar, codes, data) };
         let mut at = 0;
@@ -156,7 +166,7 @@ impl Quantizer {
             mapping.decode_all(block);
             with_word!(bytes, W => {
                 let numbers = data[at * bytes..].chunks_exact_mut(W::BYTES);
-                numbers.zip(&*block).for_each(|(to, &from)| W::truncate(from).write(to));
+                numbers.zip(&*block).for_each(|(to, &from)| W::truncate(from).put(to));
             });
             at += block.len();
         }
@@ -170,16 +180,21 @@ impl Quantizer {
     }
 
     /// The inverse of [`Self::encode_to_words`].
-    pub fn decode_from_words(&self, codes: &[[u8; 2]], data: &mut [u8]) -> usize {
+    pub fn decode_from_words(&self, codes: &[[u8; 2]], data: &mut Vec<u8>) -> usize {
+        data.reserve(codes.len() * self.scalar.bytes);
         let kernel = self.mapping.as_ref().and_then(|mapping| mapping.decoding_kernel(0, true));
-        kernel.map_or(0, |kernel| kernel.run_from_words(self.scalar, codes, data))
+        let room = data.spare_capacity_mut();
+        let done = kernel.map_or(0, |kernel| kernel.run_from_words(self.scalar, codes, room));
+        // SAFETY: the kernel has written as many numbers as it says.
+        unsafe { data.set_len(data.len() + done * self.scalar.bytes) };
+        done
     }
 
     /// What `data` will decode as.
     pub fn round_trip(&self, data: &[u8]) -> Vec<u8> {
         fn through<L: Word>(quantizer: &Quantizer, data: &[u8]) -> Vec<u8> {
             let (mut codes, mut decoded) =
-                (Scratch::<L>::new(data.len() / quantizer.scalar.bytes), vec![0; data.len()]);
+                (Scratch::<L>::new(data.len() / quantizer.scalar.bytes), Vec::new());
             quantizer.encode(data, &mut codes);
             quantizer.decode(&codes, &mut decoded);
             decoded
@@ -213,13 +228,13 @@ mod testing {
 
     fn check<L: Word + core::fmt::Debug>(quantizer: &Quantizer, data: &[u8], mut random: Random) {
         let mut codes = agreed(|| {
-            let mut codes = vec![L::ZERO; 100];
+            let mut codes = alloc::vec![L::ZERO; 100];
             quantizer.encode(data, &mut codes);
             codes
         });
         codes.extend(random.words::<L>(40));
         agreed(|| {
-            let mut data = vec![0; codes.len() * quantizer.scalar.bytes];
+            let mut data = Vec::new();
             quantizer.decode(&codes, &mut data);
             data
         });

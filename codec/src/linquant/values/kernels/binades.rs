@@ -7,6 +7,7 @@ use super::quad::{Quad, Singles};
 use super::stored::StoredFloat;
 use crate::linquant::numbers::scalar::Scalar;
 use crate::simd::*;
+use crate::word::Blank;
 
 /// A whole float grid, for floats of up to 32 bits.
 #[derive(Clone, Copy)]
@@ -72,7 +73,7 @@ pub fn decode<S: StoredFloat<Exact = Singles>>(
     scalar: Scalar,
     grid: Binades,
     codes: &[u32],
-    data: &mut [u8],
+    data: &mut [Blank],
 ) -> usize {
     let (start, step, table) =
         (single_start(scalar, grid), Singles::splat(grid.step), load(&grid.table));

@@ -1,5 +1,7 @@
 //! The loops that every kernel runs in.
 
+use crate::word::Blank;
+
 /// The numbers that a kernel takes at a time, and that take the scalar path where it stops.
 pub const BLOCK: usize = 16;
 
@@ -23,13 +25,13 @@ pub fn encode_blocks<L>(
     count
 }
 
-/// As [`encode_blocks`], the other way.
+/// As [`encode_blocks`], the other way. `decode` writes every byte of a block that it covers.
 #[inline(always)]
 pub fn decode_blocks<L>(
     bytes: usize,
     codes: &[L],
-    data: &mut [u8],
-    decode: impl Fn(&[L; BLOCK], &mut [u8]) -> bool,
+    data: &mut [Blank],
+    decode: impl Fn(&[L; BLOCK], &mut [Blank]) -> bool,
 ) -> usize {
     let count = codes.len().min(data.len() / bytes) / BLOCK * BLOCK;
     let (mut codes, mut data) = (&codes[..count], data);

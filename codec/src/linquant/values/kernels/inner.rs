@@ -4,7 +4,7 @@ use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::Quad;
 use super::stored::StoredFloat;
 use crate::simd::*;
-use crate::word::Word;
+use crate::word::{Blank, Word};
 
 /// The inner part of a float grid: a point every `step`, for magnitudes below `end`.
 #[derive(Clone, Copy)]
@@ -34,7 +34,12 @@ pub fn encode_inner<S: StoredFloat, L: Word>(
 }
 
 #[inline(never)]
-pub fn decode_inner<S: StoredFloat>(_: S, inner: Inner, codes: &[u32], data: &mut [u8]) -> usize {
+pub fn decode_inner<S: StoredFloat>(
+    _: S,
+    inner: Inner,
+    codes: &[u32],
+    data: &mut [Blank],
+) -> usize {
     let (step, count) = (S::Exact::splat(inner.step), u32x4_splat(inner.codes.min(1 << 31) as u32));
     decode_blocks(S::BYTES, codes, data, |codes, data| {
         let magnitudes = each!(QUADS, |quad| {

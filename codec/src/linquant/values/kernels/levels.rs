@@ -6,7 +6,7 @@ use super::blocks::{BLOCK, decode_blocks, encode_blocks};
 use super::quad::{Doubles, Quad};
 use super::stored::{Stored, StoredFloat};
 use crate::simd::*;
-use crate::word::Word;
+use crate::word::{Blank, Word};
 
 /// A block of codes in memory: 32-bit lanes, or the bytes of 16-bit ones.
 pub trait Codes: Copy {
@@ -60,7 +60,7 @@ pub fn decode_levels<S: StoredFloat, C: Codes>(
     [min, max, step]: [f64; 3],
     top_code: u32,
     codes: &[C],
-    data: &mut [u8],
+    data: &mut [Blank],
 ) -> usize {
     let (min, max, step) = (S::Exact::splat(min), S::Exact::splat(max), S::Exact::splat(step));
     let top = u32x4_splat(top_code);
@@ -100,7 +100,7 @@ pub fn decode_affine<S: Stored, L: Word>(
     step: f64,
     valid: Range<i64>,
     codes: &[L],
-    data: &mut [u8],
+    data: &mut [Blank],
 ) -> usize {
     const WHOLE: f64 = (1u64 << 52) as f64;
     let count = (valid.end - valid.start) as u64;

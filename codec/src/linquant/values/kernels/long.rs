@@ -5,6 +5,7 @@ use core::ops::Range;
 use super::blocks::{decode_blocks, encode_blocks};
 use super::quad::{Doubles, Quad};
 use crate::simd::*;
+use crate::word::Blank;
 
 const TWO_31: f64 = (1u64 << 31) as f64;
 
@@ -40,7 +41,7 @@ pub fn decode(
     (whole, fraction): (u64, f64),
     valid: Range<i32>,
     codes: &[u32],
-    data: &mut [u8],
+    data: &mut [Blank],
 ) -> usize {
     let (origin, whole, fraction) =
         (u64x2_splat(origin), u64x2_splat(whole), Doubles::splat(fraction));
@@ -51,7 +52,7 @@ pub fn decode(
             let [low, high] = Doubles::from_integers(codes).mul(fraction).nearest_wide();
             let number = |codes, rest| i64x2_add(i64x2_add(i64x2_mul(codes, whole), rest), origin);
             let low = number(i64x2_extend_low_i32x4(codes), low);
-            store(&mut data[32 * quad..], [low, number(i64x2_extend_high_i32x4(codes), high)]);
+            put(&mut data[32 * quad..], [low, number(i64x2_extend_high_i32x4(codes), high)]);
             i32x4_sub(codes, first)
         });
         !any_from(offsets, count)

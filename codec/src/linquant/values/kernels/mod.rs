@@ -19,7 +19,7 @@ use self::levels::{decode_affine, decode_levels, encode_affine, encode_levels};
 use self::stored::{Bfloat16, Float16, Float32, Float64, Integer};
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::scalar::Scalar;
-use crate::word::Word;
+use crate::word::{Blank, Word};
 
 pub enum Encoding {
     Binades(Binades),
@@ -152,7 +152,7 @@ impl Encoding {
 
 impl Decoding {
     /// The inverse of [`Encoding::run_to_words`].
-    pub fn run_from_words(self, scalar: Scalar, codes: &[[u8; 2]], data: &mut [u8]) -> usize {
+    pub fn run_from_words(self, scalar: Scalar, codes: &[[u8; 2]], data: &mut [Blank]) -> usize {
         let Self::Levels { min, max, step, top_code } = self else { return 0 };
         match scalar.bytes {
             4 => decode_levels(Float32, [min, max, step], top_code, codes, data),
@@ -161,7 +161,13 @@ impl Decoding {
         }
     }
 
-    pub fn run<L: Word>(self, scalar: Scalar, signed: bool, codes: &[L], data: &mut [u8]) -> usize {
+    pub fn run<L: Word>(
+        self,
+        scalar: Scalar,
+        signed: bool,
+        codes: &[L],
+        data: &mut [Blank],
+    ) -> usize {
         match (self, L::BITS) {
             (Self::Inner(inner), 32) => {
                 for_float!(scalar, decode_inner(inner, bytemuck::cast_slice(codes), data))

@@ -3,7 +3,7 @@
 use super::quad::{Doubles, Quad, Singles};
 use crate::linquant::numbers::scalar::Scalar;
 use crate::simd::*;
-use crate::word::Word;
+use crate::word::{Blank, Word};
 
 pub trait Stored: Copy {
     const BYTES: usize;
@@ -11,7 +11,7 @@ pub trait Stored: Copy {
     fn load(self, bytes: &[u8]) -> Doubles;
 
     /// Rounds values that are within the type's range.
-    fn store(self, bytes: &mut [u8], values: Doubles);
+    fn store(self, bytes: &mut [Blank], values: Doubles);
 }
 
 pub trait StoredFloat: Stored {
@@ -20,7 +20,7 @@ pub trait StoredFloat: Stored {
 
     fn load_exact(bytes: &[u8]) -> Self::Exact;
 
-    fn store_exact(bytes: &mut [u8], values: Self::Exact);
+    fn store_exact(bytes: &mut [Blank], values: Self::Exact);
 }
 
 macro_rules! through_singles {
@@ -36,7 +36,7 @@ macro_rules! through_singles {
                 Self::load_exact(bytes).promote()
             }
             #[inline(always)]
-            fn store(self, bytes: &mut [u8], values: Doubles) {
+            fn store(self, bytes: &mut [Blank], values: Doubles) {
                 Self::store_exact(bytes, values.demote());
             }
         }
@@ -46,8 +46,8 @@ macro_rules! through_singles {
 through_singles!(Bfloat16: 2, Float16: 2, Float32: 4);
 
 #[inline(always)]
-fn store_words(bytes: &mut [u8], lanes: v128) {
-    u64x2_extract_lane::<0>(low_words(lanes, lanes)).write(bytes);
+fn store_words(bytes: &mut [Blank], lanes: v128) {
+    u64x2_extract_lane::<0>(low_words(lanes, lanes)).put(bytes);
 }
 
 /// Drops the `count` low bits, rounding to nearest and to even on a tie.
@@ -65,7 +65,7 @@ impl StoredFloat for Bfloat16 {
         Singles(u32x4_shl(load_words(bytes), 16))
     }
     #[inline(always)]
-    fn store_exact(bytes: &mut [u8], values: Singles) {
+    fn store_exact(bytes: &mut [Blank], values: Singles) {
         store_words(bytes, round_off(values.0, 16));
     }
 }
@@ -89,7 +89,7 @@ impl StoredFloat for Float16 {
         Singles(magnitude).with_signs_of(u32x4_shl(halves, 16))
     }
     #[inline(always)]
-    fn store_exact(bytes: &mut [u8], values: Singles) {
+    fn store_exact(bytes: &mut [Blank], values: Singles) {
         let (magnitude, half) = (values.abs().0, f32x4_splat(0.5));
         let normal = round_off(u32x4_sub(magnitude, Self::REBIAS), 13);
         // Floats just above a half are as far apart as the subnormals.
@@ -107,8 +107,8 @@ impl StoredFloat for Float32 {
         Singles(load::<1>(bytes)[0])
     }
     #[inline(always)]
-    fn store_exact(bytes: &mut [u8], values: Singles) {
-        store(bytes, [values.0]);
+    fn store_exact(bytes: &mut [Blank], values: Singles) {
+        put(bytes, [values.0]);
     }
 }
 
@@ -123,7 +123,7 @@ impl Stored for Float64 {
         Self::load_exact(bytes)
     }
     #[inline(always)]
-    fn store(self, bytes: &mut [u8], values: Doubles) {
+    fn store(self, bytes: &mut [Blank], values: Doubles) {
         Self::store_exact(bytes, values);
     }
 }
@@ -136,8 +136,8 @@ impl StoredFloat for Float64 {
         Doubles(load(bytes))
     }
     #[inline(always)]
-    fn store_exact(bytes: &mut [u8], values: Doubles) {
-        store(bytes, values.0);
+    fn store_exact(bytes: &mut [Blank], values: Doubles) {
+        put(bytes, values.0);
     }
 }
 
@@ -175,18 +175,18 @@ impl<const BYTES: usize> Stored for Integer<BYTES> {
     }
 
     #[inline(always)]
-    fn store(self, bytes: &mut [u8], values: Doubles) {
+    fn store(self, bytes: &mut [Blank], values: Doubles) {
         let lanes = values.nearest();
         match BYTES {
             1 => {
                 let low = u8x16_shuffle::<0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12>(
                     lanes, lanes,
                 );
-                u32x4_extract_lane::<0>(low).write(bytes);
+                u32x4_extract_lane::<0>(low).put(bytes);
             }
             2 => store_words(bytes, v128_and(lanes, u32x4_splat(0xffff))),
-            4 => store(bytes, [lanes]),
-            _ => store(bytes, values.nearest_wide()),
+            4 => put(bytes, [lanes]),
+            _ => put(bytes, values.nearest_wide()),
         }
     }
 }
