@@ -20,12 +20,12 @@ impl Random {
     }
 
     pub fn words<W: Word>(&mut self, count: usize) -> Vec<W> {
-        (0..count).map(|_| W::truncate(self.bits())).collect()
+        (0..count).map(|_| W::wrap(self.bits())).collect()
     }
 
     /// Numbers of either sign whose zigzags take at most `width` bits.
     pub fn residuals<W: Word>(&mut self, count: usize, width: u32) -> Vec<W> {
-        let zigzag = |_| W::truncate(self.bits().checked_shr(64 - width).unwrap_or(0));
+        let zigzag = |_| W::wrap(self.bits().checked_shr(64 - width).unwrap_or(0));
         (0..count).map(zigzag).map(W::unzigzag).collect()
     }
 }

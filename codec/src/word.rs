@@ -22,7 +22,7 @@ pub trait Word:
     const ZERO: Self;
 
     /// The low bits of `value`.
-    fn truncate(value: u64) -> Self;
+    fn wrap(value: u64) -> Self;
     fn sign_extend(self) -> u64;
     /// Addition that wraps.
     fn plus(self, other: Self) -> Self;
@@ -60,7 +60,7 @@ macro_rules! words {
             const ZERO: Self = 0;
 
             #[inline(always)]
-            fn truncate(value: u64) -> Self {
+            fn wrap(value: u64) -> Self {
                 value as Self
             }
             #[inline(always)]

@@ -85,7 +85,7 @@ struct Numbers<'a> {
 
 impl<L: Word> Source<L> for Numbers<'_> {
     fn range(&self) -> [L; 2] {
-        self.quantizer.code_range().map(L::truncate)
+        self.quantizer.code_range().map(L::wrap)
     }
 
     fn fill(&self, first: usize, codes: &mut [L]) {

@@ -57,14 +57,14 @@ impl Exceptions {
     pub fn restore(&self, data: &mut [u8]) {
         with_word!(self.scalar.bytes, W => {
             if let [(only, _)] = self.runs[..] {
-                return self.mask.overwrite(data, |_, _| W::truncate(only));
+                return self.mask.overwrite(data, |_, _| W::wrap(only));
             }
             let (mut runs, mut run) = (self.runs.iter(), (0, 0));
             self.mask.for_each(|at| {
                 if run.1 == 0 {
                     run = runs.next().copied().unwrap_or((0, 1));
                 }
-                W::truncate(run.0).write(&mut data[at * W::BYTES..]);
+                W::wrap(run.0).write(&mut data[at * W::BYTES..]);
                 run.1 -= 1;
             });
         });

@@ -27,7 +27,7 @@ pub fn decode<L: Word>(
     sink: &mut dyn Sink<L>,
 ) -> Result<()> {
     let (Layout { geometry, mask }, present) = (layout, layout.present());
-    let mut base = L::truncate(cursor.varint()?.unzigzag());
+    let mut base = L::wrap(cursor.varint()?.unzigzag());
     match coding {
         Coding::Plain => {
             let decoder = plain::Decoder::new(cursor, base)?;

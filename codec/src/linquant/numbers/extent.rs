@@ -39,9 +39,9 @@ impl Extent {
 
 fn rank_range<W: Word>(scalar: Scalar, data: &[u8]) -> (u64, u64) {
     let data = &if simd::enabled() { kernels::candidates::<W>(scalar, data) } else { data.into() };
-    let (sign, magnitude) = (W::truncate(scalar.sign_bit()), W::truncate(scalar.magnitude_mask()));
+    let (sign, magnitude) = (W::wrap(scalar.sign_bit()), W::wrap(scalar.magnitude_mask()));
     let ranks = words::<W>(data).map(|bits| bits ^ (bits.sign_mask() & magnitude) ^ sign);
-    let none = (W::truncate(u64::MAX), W::ZERO);
+    let none = (W::wrap(u64::MAX), W::ZERO);
     let (min, max) = ranks.fold(none, |(min, max), rank| (min.min(rank), max.max(rank)));
     (min.into(), max.into())
 }

@@ -17,7 +17,7 @@ fn code_of<W: Word>(bits: W, magnitude_mask: W, signed: bool) -> u64 {
 
 pub fn code(scalar: Scalar, bits: u64) -> u64 {
     let (magnitude, signed) = (scalar.magnitude_mask(), scalar.sign_bit() != 0);
-    with_word!(scalar.bytes, W => code_of(W::truncate(bits), W::truncate(magnitude), signed))
+    with_word!(scalar.bytes, W => code_of(W::wrap(bits), W::wrap(magnitude), signed))
 }
 
 // The compiler vectorises these two loops.
@@ -25,9 +25,9 @@ pub fn code(scalar: Scalar, bits: u64) -> u64 {
 pub fn encode<L: Word>(scalar: Scalar, data: &[u8], codes: &mut [L]) {
     let signed = scalar.sign_bit() != 0;
     with_word!(scalar.bytes, W => {
-        let magnitude = W::truncate(scalar.magnitude_mask());
+        let magnitude = W::wrap(scalar.magnitude_mask());
         for (code, bits) in codes.iter_mut().zip(words::<W>(data)) {
-            *code = L::truncate(code_of(bits, magnitude, signed));
+            *code = L::wrap(code_of(bits, magnitude, signed));
         }
     });
 }
@@ -35,9 +35,9 @@ pub fn encode<L: Word>(scalar: Scalar, data: &[u8], codes: &mut [L]) {
 pub fn decode<L: Word>(scalar: Scalar, codes: &[L], data: &mut [Blank]) {
     let signed = scalar.sign_bit() != 0;
     with_word!(scalar.bytes, W => {
-        let magnitude = W::truncate(scalar.magnitude_mask());
+        let magnitude = W::wrap(scalar.magnitude_mask());
         for (&code, bytes) in codes.iter().zip(data.chunks_exact_mut(W::BYTES)) {
-            reflect(W::truncate(widen(signed, code)), magnitude).put(bytes);
+            reflect(W::wrap(widen(signed, code)), magnitude).put(bytes);
         }
     });
 }

@@ -132,7 +132,7 @@ impl Quantizer {
                 block.iter_mut().zip(words::<W>(&data[at * bytes..])).for_each(|(to, from)| *to = Into::<u64>::into(from));
             });
             mapping.encode_all(block);
-            codes[at..].iter_mut().zip(&*block).for_each(|(to, &from)| *to = L::truncate(from));
+            codes[at..].iter_mut().zip(&*block).for_each(|(to, &from)| *to = L::wrap(from));
             at += block.len();
         }
     }
@@ -166,7 +166,7 @@ impl Quantizer {
             mapping.decode_all(block);
             with_word!(bytes, W => {
                 let numbers = data[at * bytes..].chunks_exact_mut(W::BYTES);
-                numbers.zip(&*block).for_each(|(to, &from)| W::truncate(from).put(to));
+                numbers.zip(&*block).for_each(|(to, &from)| W::wrap(from).put(to));
             });
             at += block.len();
         }

@@ -40,5 +40,5 @@ pub fn pack_block<L: Word>(values: &[L; BLOCK], width: u32, output: &mut [u8]) {
 /// The inverse of [`pack_block`].
 #[inline(never)]
 pub fn unpack_block<L: Word>(bytes: &[u8], width: u32) -> [L; BLOCK] {
-    core::array::from_fn(|index| L::truncate(bits_at(bytes, index * width as usize, width)))
+    core::array::from_fn(|index| L::wrap(bits_at(bytes, index * width as usize, width)))
 }

@@ -124,9 +124,9 @@ mod tests {
         for stride in cases([1, 2, 3, 4, 5, 33]) {
             let (_, restored) = agreed(|| {
                 let mut residuals = codes.clone();
-                subtract(&mut residuals, stride, L::truncate(9));
+                subtract(&mut residuals, stride, L::wrap(9));
                 let mut restored = residuals.clone();
-                accumulate(&mut restored, stride, L::truncate(9));
+                accumulate(&mut restored, stride, L::wrap(9));
                 (residuals, restored)
             });
             assert_eq!(restored, codes);

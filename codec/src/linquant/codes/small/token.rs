@@ -45,12 +45,12 @@ pub fn split<L: Word>(residuals: &[L], tokens: &mut [u8], output: &mut Vec<u8>) 
 pub fn join<L: Word>(tokens: &[u8], cursor: &mut Cursor, residuals: &mut [L]) -> Result<()> {
     let done = if simd::enabled() { kernels::widen(tokens, residuals) } else { 0 };
     for (residual, &token) in residuals[done..].iter_mut().zip(&tokens[done..]) {
-        *residual = L::truncate(token.into()).unzigzag();
+        *residual = L::wrap(token.into()).unzigzag();
     }
     BitReader::with(cursor, |bits| {
         large(tokens).for_each(|at| {
             let (top, low) = (u64::from(2 | tokens[at] & 1), u32::from(tokens[at] / 2 - 5));
-            residuals[at] = L::truncate(top << low | bits.get(low)).unzigzag();
+            residuals[at] = L::wrap(top << low | bits.get(low)).unzigzag();
         });
         Ok(())
     })

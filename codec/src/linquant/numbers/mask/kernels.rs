@@ -124,7 +124,7 @@ mod tests {
             let data = Random(1).words::<u8>(200 * bytes);
             agreed(|| {
                 let (mask, mut data) = (Mask::matching(&data, bytes, 0x0101, 1), data.clone());
-                with_word!(bytes, W => mask.overwrite(&mut data, |_, bits| W::truncate(bits.into())));
+                with_word!(bytes, W => mask.overwrite(&mut data, |_, bits| W::wrap(bits.into())));
                 (mask.words, data)
             });
         }

@@ -23,7 +23,7 @@ impl Mask {
     /// The numbers of `bytes` bytes in `data` whose `relevant` bits equal `wanted`.
     pub fn matching(data: &[u8], bytes: usize, relevant: u64, wanted: u64) -> Self {
         let words = with_word!(bytes, W => {
-            let (relevant, wanted) = (W::truncate(relevant), W::truncate(wanted));
+            let (relevant, wanted) = (W::wrap(relevant), W::wrap(wanted));
             data.chunks(64 * W::BYTES).map(|chunk| matches(chunk, relevant, wanted)).collect()
         });
         Self { words, length: data.len() / bytes }
@@ -158,6 +158,6 @@ fn spread_word<L: Word>(codes: &mut [L], word: u64) {
     for bit in (0..64).rev() {
         let present = !word >> bit & 1;
         kept -= present as usize;
-        codes[to + bit] = codes[kept] & L::truncate(present.wrapping_neg());
+        codes[to + bit] = codes[kept] & L::wrap(present.wrapping_neg());
     }
 }
