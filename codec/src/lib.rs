@@ -4,6 +4,8 @@
 //! uses the scalar definitions of those kernels, which tests hold equal to the component.
 
 #![no_std]
+// The real instructions need a closure around them, though their model does not.
+#![cfg_attr(not(target_feature = "simd128"), allow(clippy::redundant_closure))]
 
 extern crate alloc;
 #[cfg(test)]

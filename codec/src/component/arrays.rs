@@ -1,6 +1,6 @@
 use alloc::{string::String, vec::Vec};
 
-use super::Component;
+use super::bindings::Component;
 use super::bindings::exports::linquant::codec::arrays::{
     Array, ArrayType, Error, Guest, Hints, Span, StreamInfo,
 };

@@ -4,7 +4,7 @@ use alloc::{string::String, vec, vec::Vec};
 
 use bytemuck::{Pod, cast_slice_mut};
 
-use super::Component;
+use super::bindings::Component;
 use super::bindings::exports::numcodecs::abc::codec::{
     self as wit, AnyArray, AnyArrayData, AnyArrayDtype, AnyArrayPrototype,
 };

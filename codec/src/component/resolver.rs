@@ -1,6 +1,6 @@
 use alloc::string::String;
 
-use super::Component;
+use super::bindings::Component;
 use super::bindings::exports::linquant::config::resolver::{self as wit, Error};
 use crate::dtype::Dtype;
 use crate::resolver::{self, OwnFill, Resolved};

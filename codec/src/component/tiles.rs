@@ -1,7 +1,7 @@
 use alloc::{string::String, vec::Vec};
 use core::cell::RefCell;
 
-use super::Component;
+use super::bindings::Component;
 use super::bindings::exports::linquant::codec::tiles::{self as wit, Error};
 use super::types::spans;
 use crate::protocol::TileOutput;

@@ -1,13 +1,10 @@
 use alloc::{format, string::String};
 
-use super::header::{VERSION, is_known_version};
+use super::header::{ID, VERSION, is_known_version};
 use super::scale::Scale;
 use crate::dtype::Dtype;
 use crate::error::{Result, ensure, error};
 use crate::settings::{self, Settings};
-
-/// The `id` of its configs.
-pub const ID: &str = "linear-quantize.rs";
 
 /// The JSON Schema of its configs, without the `id`.
 pub const SCHEMA: &str = include_str!("schema.json");

@@ -2,12 +2,14 @@
 
 use alloc::vec::Vec;
 
-use super::config::ID;
 use super::range::{Float, Range};
 use crate::array_type::{ArrayType, Element};
 use crate::dtype::Dtype;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::protocol::serialise;
+
+/// The `id` of the codec's configs.
+pub const ID: &str = "linear-quantize.rs";
 
 pub(super) const VERSION: &str = "0.1.0";
 

@@ -26,8 +26,9 @@ use alloc::{vec, vec::Vec};
 use bytemuck::Pod;
 
 pub(crate) use self::coder::Coder;
-pub(crate) use self::config::{Config, ID, SCHEMA};
+pub(crate) use self::config::{Config, SCHEMA};
 use self::header::Header;
+pub(crate) use self::header::ID;
 pub use self::range::Float;
 use self::range::Range;
 pub use self::scale::Scale;

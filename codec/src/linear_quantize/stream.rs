@@ -5,7 +5,8 @@ use alloc::{boxed::Box, vec::Vec};
 use serde::de::DeserializeOwned;
 
 use super::coder::Coder;
-use super::config::{Config, ID};
+use super::config::Config;
+use super::header::ID;
 use super::header::{Header, MAX_HEADER_BYTES};
 use super::range::Range;
 use super::scale::Scale;

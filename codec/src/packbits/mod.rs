@@ -1,6 +1,8 @@
 //! Zarr's `packbits` codec, as `docs/bytes-and-packbits.md` defines it.
 
 mod field;
+mod kernels;
+mod packing;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 

@@ -1,7 +1,8 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::partition::{MAX_TILE_BYTES, Partition};
-use super::{FAILED, FINISHED, Place, Plan, out_of_order};
+use super::order::{FAILED, FINISHED, out_of_order};
+use super::partition::{MAX_TILE_BYTES, Partition, Place};
+use super::plan::Plan;
 use crate::array_type::{ArrayType, Span};
 use crate::codecs::{self, Codec, Config};
 use crate::error::{Error, Result, ensure};

@@ -1,7 +1,8 @@
 use alloc::{boxed::Box, vec::Vec};
 
-use super::partition::Partition;
-use super::{FAILED, FINISHED, Place, Plan, out_of_order};
+use super::order::{FAILED, FINISHED, out_of_order};
+use super::partition::{Partition, Place};
+use super::plan::Plan;
 use crate::array_type::ArrayType;
 use crate::codecs::{Codec, Config};
 use crate::error::{Error, Result};

@@ -2,6 +2,7 @@
 
 mod decoder;
 mod encoder;
+mod order;
 mod partition;
 mod plan;
 
@@ -11,7 +12,7 @@ pub use self::decoder::{Decoder, Hints, Step, TileJob};
 pub use self::encoder::{Encoder, Outline};
 pub use self::partition::Place;
 pub(crate) use self::plan::Plan;
-use crate::error::{Error, Result, error};
+use crate::error::Result;
 use crate::protocol::TileOutput;
 
 /// Looks at a tile's elements ahead of encoding, and returns a note.
@@ -28,10 +29,3 @@ pub fn encode_tile(plan: &[u8], index: u64, data: Vec<u8>) -> Result<TileOutput>
 pub fn decode_tile(plan: &[u8], index: u64, bytes: Vec<u8>) -> Result<TileOutput> {
     Plan::parse(plan)?.decode(index, bytes)
 }
-
-fn out_of_order(call: &str, due: &str) -> Error {
-    error!(InvalidInput, "`{call}` was called out of order: {due}")
-}
-
-const FAILED: &str = "an earlier call failed";
-const FINISHED: &str = "the work is finished";

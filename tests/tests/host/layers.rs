@@ -1,4 +1,4 @@
-//! The library's modules import in one direction.
+//! The modules of the library and of the codec import in one direction.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -22,7 +22,11 @@ const LAYERS: [&str; 10] = [
     "cli",
 ];
 
-/// The code of each module, without its comments.
+/// Those of the `linquant` codec, likewise.
+const STAGES: [&str; 9] =
+    ["wire", "numbers", "codes", "values", "body", "fill", "version", "container", "config"];
+
+/// The code of each module, without its comments and tests.
 fn read(folder: &Path, module: &[String], sources: &mut BTreeMap<ModulePath, String>) {
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let name = path.file_stem().unwrap().to_str().unwrap();
@@ -31,6 +35,7 @@ fn read(folder: &Path, module: &[String], sources: &mut BTreeMap<ModulePath, Str
             read(&path, &child, sources);
         } else if name != "main" && path.extension().is_some_and(|extension| extension == "rs") {
             let text = fs::read_to_string(&path).unwrap();
+            let text = text.split("#[cfg(test)]\nmod tests").next().unwrap();
             let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
             let module = if matches!(name, "lib" | "mod") { module.to_vec() } else { child };
             sources.insert(module, code.flat_map(|line| ["\n", line]).collect());
@@ -80,9 +85,9 @@ fn paths_in(module: &ModulePath, code: &str) -> Vec<ModulePath> {
     paths
 }
 
-fn imports() -> Imports {
+fn imports(folder: &str) -> Imports {
     let mut sources = BTreeMap::new();
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../host/src"), &[], &mut sources);
+    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &[], &mut sources);
     let paths: BTreeMap<_, _> = sources.iter().map(|(it, code)| (it, paths_in(it, code))).collect();
     let mut imports = Imports::new();
     for (&module, used) in &paths {
@@ -119,24 +124,36 @@ fn reachable<'a>(imports: &'a Imports, from: &[String]) -> BTreeSet<&'a ModulePa
     seen
 }
 
-#[test]
-fn no_module_of_the_library_is_in_a_circle_of_imports() {
-    let imports = imports();
+fn circles(folder: &str) -> Vec<String> {
+    let imports = imports(folder);
     let is_library = |module: &&ModulePath| module.first().is_none_or(|top| top != "cli");
     let circular =
         imports.keys().filter(is_library).filter(|it| reachable(&imports, it).contains(it));
-    assert_eq!(Vec::from_iter(circular.map(|module| module.join("::"))), [""; 0]);
+    circular.map(|module| module.join("::")).collect()
+}
+
+/// The last layer must reach all the others, so that none is misspelt.
+fn check_order(folder: &str, parent: &[&str], layers: &[&str]) {
+    let imports = imports(folder);
+    let path = |name: &str| Vec::from_iter(parent.iter().chain([&name]).map(|it| it.to_string()));
+    let reaches = |from: &str, to: &str| reachable(&imports, &path(from)).contains(&path(to));
+    let (top, below) = layers.split_last().unwrap();
+    for (level, lower) in below.iter().enumerate() {
+        assert!(reaches(top, lower), "`{lower}` was not found");
+        for higher in &layers[level + 1..] {
+            assert!(!reaches(lower, higher), "`{lower}` imports `{higher}`");
+        }
+    }
+}
+
+#[test]
+fn no_module_is_in_a_circle_of_imports() {
+    assert_eq!(circles("../host/src"), [""; 0]);
+    assert_eq!(circles("../codec/src"), [""; 0]);
 }
 
 #[test]
 fn no_layer_imports_a_higher_one() {
-    let imports = imports();
-    let reaches =
-        |from: &str, to: &str| reachable(&imports, &[from.into()]).contains(&vec![to.into()]);
-    for (level, lower) in LAYERS.iter().enumerate() {
-        assert!(*lower == "cli" || reaches("cli", lower), "`{lower}` was not found");
-        for higher in &LAYERS[level + 1..] {
-            assert!(!reaches(lower, higher), "`{lower}` imports `{higher}`");
-        }
-    }
+    check_order("../host/src", &[], &LAYERS);
+    check_order("../codec/src", &["linquant"], &STAGES);
 }

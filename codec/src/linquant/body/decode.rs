@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::TileCodec;
 use super::exceptions::Exceptions;
 use super::kind::Kind;
+use super::tile_codec::TileCodec;
 use crate::error::Result;
 use crate::linquant::codes::{self, Layout, Sink};
 use crate::linquant::numbers::extent::Extent;

@@ -1,7 +1,9 @@
 //! From bytes to codes.
 
+use super::block::room;
+use super::coding::{Coding, Layout, STRIP};
 use super::predict::Predictor;
-use super::{Coding, Layout, STRIP, fast, plain, room, small};
+use super::{fast, plain, small};
 use crate::error::Result;
 use crate::linquant::numbers::scratch::Scratch;
 use crate::linquant::wire::cursor::Cursor;

@@ -2,8 +2,10 @@
 
 use alloc::vec::Vec;
 
+use super::block::room;
+use super::coding::{Coding, Layout, Packing, STRIP};
 use super::predict::{Cost, Predictor};
-use super::{Coding, Layout, Packing, STRIP, fast, plain, room, small};
+use super::{fast, plain, small};
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scratch::Scratch;
 use crate::linquant::wire::cursor::push_varint;

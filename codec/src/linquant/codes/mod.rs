@@ -1,6 +1,7 @@
 //! Between a tile's codes and bytes. Nothing here loses anything.
 
 mod block;
+mod coding;
 mod decode;
 mod encode;
 mod fast;
@@ -8,52 +9,16 @@ mod plain;
 mod predict;
 mod small;
 
-use serde::{Deserialize, Serialize};
-
-pub use self::block::room;
+pub use self::coding::{Coding, Layout, Packing};
 pub use self::decode::{Sink, decode};
 pub use self::encode::{Source, encode};
-use super::numbers::geometry::Geometry;
-use super::numbers::mask::Mask;
-
-/// Where no step needs all codes at once, this many go through at a time, in the nearest cache.
-const STRIP: usize = 4096;
-
-/// The setting: how hard the encoder works. A tile may take a simpler [`Coding`] if that is smaller.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Packing {
-    Plain,
-    Fast,
-    Small,
-}
-
-/// How some codes were written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coding {
-    Plain,
-    Fast,
-    Small,
-}
-
-/// Where a tile's codes lie.
-#[derive(Clone, Copy)]
-pub struct Layout<'a> {
-    pub geometry: &'a Geometry,
-    /// The places that have no code.
-    pub mask: Option<&'a Mask>,
-}
-
-impl Layout<'_> {
-    fn present(self) -> usize {
-        self.geometry.count - self.mask.map_or(0, Mask::count)
-    }
-}
 
 #[cfg(test)]
 mod tests {
     use alloc::{vec, vec::Vec};
 
     use super::*;
+    use crate::linquant::numbers::{geometry::Geometry, mask::Mask};
     use crate::linquant::wire::cursor::Cursor;
     use crate::random::{Random, cases};
     use crate::simd::testing::agreed;

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::Predictor;
 use super::cost::{self, Cost, RUN};
+use super::predictor::Predictor;
 use crate::linquant::numbers::geometry::{AXES, Geometry};
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scratch::Scratch;

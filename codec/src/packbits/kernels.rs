@@ -1,11 +1,11 @@
 //! SIMD128 kernels. Each does the whole blocks at the start of its input, to the same bits as the
-//! scalar definitions beside it, and returns how many bytes of that input it has used.
+//! scalar definitions in `field`, and returns how many bytes of that input it has used.
 
 use alloc::vec::Vec;
 
 use bytemuck::cast;
 
-use super::Field;
+use super::field::Field;
 use crate::simd::*;
 
 /// The bytes of components in a block. Its eight 64-bit lanes always pack into whole bytes.

@@ -1,0 +1,63 @@
+//! What a tile's encoder and decoder share.
+
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::exceptions;
+use super::missing::Fills;
+use crate::array_type::ArrayType;
+use crate::error::{Result, ensure};
+use crate::linquant::codes::Packing;
+use crate::linquant::numbers::extent::Extent;
+use crate::linquant::numbers::geometry::Geometry;
+use crate::linquant::numbers::scalar::Scalar;
+use crate::linquant::values::Precision;
+use crate::protocol::Tile;
+
+/// The most numbers that a tile holds.
+pub const TILE_NUMBERS: u64 = 1 << 16;
+
+/// What all tiles of a stream share.
+#[derive(Serialize, Deserialize)]
+pub struct Recipe {
+    pub precision: Precision,
+    pub packing: Packing,
+    pub fills: Vec<u8>,
+}
+
+pub struct TileCodec {
+    pub(super) precision: Precision,
+    pub(super) packing: Packing,
+    pub(super) fills: Fills,
+    pub(super) scalar: Scalar,
+    pub(super) geometry: Geometry,
+}
+
+impl TileCodec {
+    pub fn new(recipe: &Recipe, array: &ArrayType, tile: &Tile) -> Result<Self> {
+        let dtype = array.element().dtype()?;
+        let (scalar, components) = (Scalar::of(dtype), u64::from(dtype.components()));
+        let geometry = match dtype.bits() {
+            1 => Geometry::new([tile.count().div_ceil(8)].into_iter()),
+            _ => Geometry::new(tile.shape.iter().copied().chain([components])),
+        };
+        ensure!(
+            recipe.precision.is_valid() && geometry.count as u64 <= TILE_NUMBERS,
+            InvalidInput,
+            "the plan was not made by this component"
+        );
+        let fills = Fills::new(dtype, &recipe.fills);
+        Ok(Self { precision: recipe.precision, packing: recipe.packing, fills, scalar, geometry })
+    }
+
+    /// The extent of the numbers that are not missing, if there are any.
+    pub fn extent(&self, data: &[u8]) -> Option<Extent> {
+        let extent = Extent::of(self.scalar, data);
+        let Some(mask) = self.fills.find_missing(data, extent) else { return Some(extent) };
+        mask.first_absent()?;
+        let mut data = data.to_vec();
+        exceptions::cover(self.scalar, &mut data, &mask);
+        Some(Extent::of(self.scalar, &data))
+    }
+}
