@@ -1,5 +1,6 @@
 """Our component in other hosts, and other components in ours."""
 
+import importlib.metadata
 import importlib.resources
 import json
 import subprocess
@@ -79,6 +80,37 @@ def test_a_foreign_component_gives_what_it_gives_in_its_own_host(tmp_path, codec
     stream = codec.encode(values)
     assert (tmp_path / "stream").read_bytes() == stream.tobytes()
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), codec.decode(stream), strict=True)
+
+
+def wheel_component(name):
+    return importlib.metadata.distribution(name).locate_file(f"{name}/codec.wasm")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("swizzle_reshape", {"axes": [[1], [0]]}),
+        ("swizzle_reshape", {"axes": [[1, 0]]}),
+        ("reinterpret", {"encode_dtype": "u8", "decode_dtype": "f32"}),
+        ("reinterpret", {"encode_dtype": "u32", "decode_dtype": "f32"}),
+    ],
+)
+def test_a_component_that_reshapes_or_retypes_decodes_given_the_type(tmp_path, name, settings):
+    values, wasm = random_walk("f4"), wheel_component(f"numcodecs_wasm_{name}")
+    options = ["--component", wasm, "--config", json.dumps(settings)]
+    np.save(tmp_path / "in.npy", values)
+    run_python("-m", "linquant", "encode", tmp_path / "in.npy", tmp_path / "stream", *options)
+    options += ["--dtype", "float32", "--shape", "30,71"]
+    run_python("-m", "linquant", "decode", tmp_path / "stream", tmp_path / "out.npy", *options)
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), values, strict=True)
+
+
+def test_a_component_that_wraps_others_says_what_it_needs(tmp_path):
+    np.save(tmp_path / "in.npy", random_walk("f4"))
+    options = ["--component", wheel_component("numcodecs_wasm_onion"), "--config", "{}"]
+    with pytest.raises(AssertionError, match="needs a registry"):
+        run_python("-m", "linquant", "encode", tmp_path / "in.npy", tmp_path / "stream", *options)
+    assert not (tmp_path / "stream").exists()
 
 
 def test_the_bare_component_runs_under_wasmtime_py(component):
