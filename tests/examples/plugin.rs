@@ -1,7 +1,7 @@
 //! An application that runs a codec it did not write, and stays up whatever the codec does.
 //!
 //! ```sh
-//! cargo run --release --example plugin -- codec.wasm SHA256 '{"dtype": "f32", "bits": 12}'
+//! cargo run -r -p linquant-tests --example plugin -- codec.wasm SHA256 '{"dtype": "f32", "bits": 12}'
 //! ```
 
 use std::process::ExitCode;

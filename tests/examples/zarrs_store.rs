@@ -1,8 +1,8 @@
 //! Writes and reads a Zarr store with the `linquant` codec through `zarrs`.
 //!
 //! ```sh
-//! cargo run --release --example zarrs_store -- write DIR   # a 100 × 120 float32 array
-//! cargo run --release --example zarrs_store -- read DIR    # any float32 array, a value a line
+//! cargo run -r -p linquant-tests --example zarrs_store -- write DIR   # a 100 × 120 float32 array
+//! cargo run -r -p linquant-tests --example zarrs_store -- read DIR    # any float32 array, a value a line
 //! ```
 
 use std::error::Error;

@@ -11,7 +11,8 @@ import linquant
 
 
 def run_example(*arguments):
-    command = ["cargo", "run", "--quiet", "--release", "--example", "zarrs_store", "--", *arguments]
+    example = ["--package=linquant-tests", "--example=zarrs_store"]
+    command = ["cargo", "run", "--quiet", "--release", *example, "--", *arguments]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

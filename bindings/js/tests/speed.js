@@ -13,6 +13,7 @@ function rustSeconds(config) {
     "run",
     "--quiet",
     "--release",
+    "--package=linquant-tests",
     "--example",
     "time_library",
     "--",

@@ -71,7 +71,8 @@ def _start_up(rounds: int) -> Goals:
 
 def _library_timer() -> str:
     # With the workspace's default members, so that it shares the tests' build of wasmtime.
-    build = ["cargo", "build", "--release", "--example", "time_library", "--message-format=json"]
+    example = ["--package=linquant-tests", "--example=time_library"]
+    build = ["cargo", "build", "--release", *example, "--message-format=json"]
     output = subprocess.run(build, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     return next(filter(None, (json.loads(line).get("executable") for line in output.splitlines())))
 

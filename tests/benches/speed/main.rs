@@ -1,6 +1,6 @@
 //! The speed of the sandboxed codecs, copies included, as ratios to native peers in the same run.
 //!
-//! `cargo bench --bench speed -- [FILE.npy] [WORD…]` runs the rows whose names hold every word, on
+//! `cargo bench -p linquant-tests --bench speed -- [FILE.npy] [WORD…]` runs the rows whose names hold every word, on
 //! a float32 file or else on a generated field.
 
 mod harness;
