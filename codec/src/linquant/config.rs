@@ -1,6 +1,6 @@
 //! The user's settings.
 
-use alloc::{boxed::Box, format, string::String};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use serde_json::Value;
 
@@ -8,11 +8,12 @@ use super::codes::Packing;
 use super::container::{self, Header, StoredMode, tile_shape};
 use super::fill;
 use super::numbers::scalar::Scalar;
+use super::valid_range::ValidRange;
 use super::values::share::float_at_most;
-use super::values::{Precision, Quantizer};
+use super::values::{Limits, Precision, Quantizer};
 use crate::array_type::ArrayType;
 use crate::dtype::Dtype;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::protocol::{Opened, OwnFill, Poll, Resolved, Window, Writer};
 use crate::settings::{self, Settings};
 
@@ -25,6 +26,7 @@ enum Mode {
     AbsError(f64),
     RelError(f64),
     Bits(u8),
+    Pointwise { share: f64, bound: f64 },
 }
 
 const PACKINGS: [Packing; 3] = [Packing::Plain, Packing::Fast, Packing::Small];
@@ -37,6 +39,18 @@ fn packing_name(packing: Packing) -> &'static str {
     }
 }
 
+const SETTINGS: [&str; 9] = [
+    "abs_error",
+    "rel_error",
+    "pointwise_error",
+    "bits",
+    "packing",
+    "fill_value",
+    "valid_range",
+    "keep_extremes",
+    "tile_shape",
+];
+
 /// A checked config.
 #[derive(Clone)]
 pub struct Config {
@@ -44,46 +58,58 @@ pub struct Config {
     packing: Packing,
     /// As it was spelled: only a dtype gives it a meaning. Null if there is none.
     fill_value: Value,
+    valid_range: ValidRange,
+    keep_extremes: bool,
+    tile_shape: Option<Vec<u64>>,
 }
 
 impl Config {
     /// Checks the settings.
     pub fn from_json(mut settings: Settings) -> Result<Self> {
-        let known = ["abs_error", "rel_error", "bits", "packing", "fill_value"];
-        settings::allow_only(&settings, ID, &known)?;
-        let modes = [
-            error_bound(&settings, "abs_error")?.map(Mode::AbsError),
-            error_bound(&settings, "rel_error")?.map(Mode::RelError),
-            settings::integer(&settings, "bits", 1..=64)?.map(Mode::Bits),
-        ];
-        let mut given = modes.iter().flatten();
-        let (Some(&mode), None) = (given.next(), given.next()) else {
-            let count = modes.iter().flatten().count();
-            return Err(error!(
-                InvalidConfig,
-                "give exactly one of `abs_error`, `rel_error` and `bits`; {count} were given"
-            ));
-        };
+        settings::allow_only(&settings, ID, &SETTINGS)?;
+        let mode = mode(&settings)?;
         let packing =
             match (settings::choice(&settings, "packing", &PACKINGS.map(packing_name))?, mode) {
                 (Some(index), _) => PACKINGS[index],
                 (None, Mode::Bits(_)) => Packing::Plain,
-                (None, Mode::AbsError(_) | Mode::RelError(_)) => Packing::Fast,
+                (None, Mode::AbsError(_) | Mode::RelError(_) | Mode::Pointwise { .. }) => {
+                    Packing::Fast
+                }
             };
-        let fill_value = settings.remove("fill_value").unwrap_or_default();
+        let mut take = |key: &str| settings.remove(key).unwrap_or_default();
+        let fill_value = take("fill_value");
         fill::check_spelling(&fill_value)?;
-        Ok(Self { mode, packing, fill_value })
+        let keep_extremes = match take("keep_extremes") {
+            Value::Null => false,
+            Value::Bool(keep) => keep,
+            other => {
+                return Err(error!(InvalidConfig, "`keep_extremes` is true or false, not {other}"));
+            }
+        };
+        let valid_range = ValidRange::from_json(take("valid_range"))?;
+        let tile_shape = sides(&take("tile_shape"))?;
+        Ok(Self { mode, packing, fill_value, valid_range, keep_extremes, tile_shape })
     }
 
     /// The config that wrote a stream.
     fn of(header: &Header) -> Self {
+        let Header { dtype, ref shape, limits, .. } = *header;
         let mode = match header.mode {
             StoredMode::AbsError(bound) => Mode::AbsError(bound),
             StoredMode::RelError { share, .. } => Mode::RelError(share),
             StoredMode::Bits(bits) => Mode::Bits(bits),
+            StoredMode::Pointwise { share, bound } => Mode::Pointwise { share, bound },
         };
-        let fill_value = fill::to_json(&header.fills, header.dtype);
-        Self { mode, packing: header.packing.into(), fill_value }
+        let was_asked_for =
+            dtype.bits() > 1 && header.tile_shape != tile_shape::choose(dtype, shape);
+        Self {
+            mode,
+            packing: header.packing.into(),
+            fill_value: fill::to_json(&header.fills, dtype),
+            valid_range: ValidRange::of([limits.low, limits.high], dtype),
+            keep_extremes: limits.keep_extremes,
+            tile_shape: was_asked_for.then(|| header.tile_shape.clone()),
+        }
     }
 
     /// What the config means for this dtype, in a container that has a fill of its own.
@@ -92,50 +118,75 @@ impl Config {
         if let Some(own_fill) = own_fill {
             fill::add_own(&mut fills, own_fill, dtype)?;
         }
+        if self.tile_shape.is_some() {
+            tile_shape::check_dtype(dtype)?;
+        }
         let precision = match self.mode {
             Mode::AbsError(bound) => Precision::Within(bound),
             // The range is not known yet, so any share could come to any bound.
             Mode::RelError(share) => Precision::Within(if share > 0.0 { f64::MAX } else { 0.0 }),
             Mode::Bits(bits) => Precision::Bits(bits),
+            Mode::Pointwise { share, bound } => Precision::Pointwise { share, bound },
+        };
+        let exact = Self {
+            fill_value: fill::to_json(&fills, dtype),
+            valid_range: ValidRange::of(self.valid_range.to_bits(dtype)?, dtype),
+            ..self.clone()
         };
         Ok(Resolved {
-            config: Self { fill_value: fill::to_json(&fills, dtype), ..*self }.to_json(),
+            config: exact.to_json(),
             fills: fills.chunks(fill::element_bytes(dtype)).map(<[u8]>::to_vec).collect(),
             lossless: Quantizer::is_exact(Scalar::of(dtype), precision),
             warnings: fill::warnings(&self.fill_value, dtype),
         })
     }
 
-    /// The canonical form.
+    /// The canonical form. It leaves out what is at its default, but for the packing.
     pub fn to_json(&self) -> String {
-        let (key, value): (_, Value) = match self.mode {
-            Mode::AbsError(bound) => ("abs_error", bound.into()),
-            Mode::RelError(share) => ("rel_error", share.into()),
-            Mode::Bits(bits) => ("bits", bits.into()),
+        let mut json = format!(r#"{{"id":"{ID}""#);
+        let mut add = |key: &str, value: &Value| {
+            if !value.is_null() {
+                json += &format!(r#","{key}":{value}"#);
+            }
         };
-        let packing = packing_name(self.packing);
-        let fill = match &self.fill_value {
-            Value::Null => String::new(),
-            value => format!(r#","fill_value":{value}"#),
-        };
-        format!(r#"{{"id":"{ID}","{key}":{value},"packing":"{packing}"{fill}}}"#)
+        match self.mode {
+            Mode::AbsError(bound) => add("abs_error", &bound.into()),
+            Mode::RelError(share) => add("rel_error", &share.into()),
+            Mode::Bits(bits) => add("bits", &bits.into()),
+            Mode::Pointwise { share, bound } => {
+                add("pointwise_error", &share.into());
+                add("abs_error", &(bound > 0.0).then_some(bound).into());
+            }
+        }
+        add("packing", &packing_name(self.packing).into());
+        add("fill_value", &self.fill_value);
+        add("valid_range", &self.valid_range.to_json());
+        add("keep_extremes", &self.keep_extremes.then_some(true).into());
+        add("tile_shape", &self.tile_shape.as_deref().into());
+        json + "}"
     }
 }
 
 /// Checks that the config suits an array of this type.
 pub fn writer(config: &Config, array: &ArrayType) -> Result<Box<dyn Writer>> {
-    let dtype = array.element().dtype()?;
+    let (dtype, shape) = (array.element().dtype()?, array.shape());
+    let [low, high] = config.valid_range.to_bits(dtype)?;
     let header = Header {
         dtype,
-        shape: array.shape().to_vec(),
-        tile_shape: tile_shape::choose(dtype, array.shape()),
+        shape: shape.to_vec(),
+        tile_shape: match &config.tile_shape {
+            Some(asked) => tile_shape::fit(asked, dtype, shape)?,
+            None => tile_shape::choose(dtype, shape),
+        },
         mode: match config.mode {
             Mode::AbsError(bound) => StoredMode::AbsError(bound),
             Mode::RelError(share) => StoredMode::RelError { share, bound: 0.0 },
             Mode::Bits(bits) => StoredMode::Bits(bits),
+            Mode::Pointwise { share, bound } => StoredMode::Pointwise { share, bound },
         },
         packing: config.packing.into(),
         fills: fill::to_bytes(&config.fill_value, dtype)?,
+        limits: Limits { low, high, keep_extremes: config.keep_extremes },
     };
     Ok(container::writer(header, array))
 }
@@ -143,6 +194,50 @@ pub fn writer(config: &Config, array: &ArrayType) -> Result<Box<dyn Writer>> {
 /// Polls for the header of a stream.
 pub fn open(window: &Window, length: Option<u64>) -> Result<Poll<Opened>> {
     container::open(window, length, |header| Config::of(header).to_json())
+}
+
+fn mode(settings: &Settings) -> Result<Mode> {
+    let (bound, share) = (error_bound(settings, "abs_error")?, error_bound(settings, "rel_error")?);
+    let bits = settings::integer(settings, "bits", 1..=64)?;
+    match (error_bound(settings, "pointwise_error")?, bound, share, bits) {
+        (None, Some(bound), None, None) => Ok(Mode::AbsError(bound)),
+        (None, None, Some(share), None) => Ok(Mode::RelError(share)),
+        (None, None, None, Some(bits)) => Ok(Mode::Bits(bits)),
+        (Some(share), bound, None, None) => {
+            ensure!(
+                share < 1.0,
+                InvalidConfig,
+                "`pointwise_error` is a share of each value below 1, such as 0.01 for 1%, not {}",
+                Value::from(share)
+            );
+            Ok(Mode::Pointwise { share, bound: bound.unwrap_or(0.0) })
+        }
+        (Some(_), ..) => Err(error!(
+            InvalidConfig,
+            "`pointwise_error` can be given with `abs_error`, but not with `{}`",
+            if bits.is_some() { "bits" } else { "rel_error" }
+        )),
+        (None, ..) => Err(error!(
+            InvalidConfig,
+            "give `pointwise_error`, or exactly one of `abs_error`, `rel_error` and `bits`; {} were given",
+            u8::from(bound.is_some()) + u8::from(share.is_some()) + u8::from(bits.is_some())
+        )),
+    }
+}
+
+fn sides(tile_shape: &Value) -> Result<Option<Vec<u64>>> {
+    let side = |side: &Value| {
+        side.as_f64()
+            .filter(|&side| side >= 1.0 && libm::floor(side) == side)
+            .map(|side| side as u64)
+    };
+    let sides = tile_shape.as_array().and_then(|sides| sides.iter().map(side).collect());
+    ensure!(
+        sides.is_some() || tile_shape.is_null(),
+        InvalidConfig,
+        "`tile_shape` is a list of whole numbers from 1, such as [256, 256], not {tile_shape}"
+    );
+    Ok(sides)
 }
 
 fn error_bound(settings: &Settings, key: &str) -> Result<Option<f64>> {

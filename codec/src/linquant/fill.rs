@@ -202,13 +202,15 @@ pub fn to_json(bytes: &[u8], dtype: Dtype) -> Value {
         _ => Value::Array(items),
     };
     let element = |element: &[u8]| {
-        one_or_list(element.chunks(scalar.bytes).map(|part| spell(scalar, part)).collect())
+        one_or_list(
+            element.chunks(scalar.bytes).map(|part| spell(scalar, scalar.read(part))).collect(),
+        )
     };
     one_or_list(bytes.chunks(element_bytes(dtype)).map(element).collect())
 }
 
-fn spell(scalar: Scalar, bytes: &[u8]) -> Value {
-    let bits = scalar.read(bytes);
+/// One number as JSON.
+pub fn spell(scalar: Scalar, bits: u64) -> Value {
     match scalar.number {
         Number::Truth => (bits != 0).into(),
         Number::Unsigned => bits.into(),

@@ -7,7 +7,7 @@
 //! | `config` | The settings |
 //! | `container` | The header, the frames and the index |
 //! | `version` | Which format version each feature needs |
-//! | `fill` | Fill values, between JSON and bits |
+//! | `valid_range`, `fill` | Limits and fill values, between JSON and bits |
 //! | `body` | One tile: its kind, exceptions and mask |
 //! | `values` | Numbers to codes and back. These decide every value |
 //! | `codes` | Codes to bytes and back. These lose nothing |
@@ -20,6 +20,7 @@ mod config;
 mod container;
 mod fill;
 mod numbers;
+mod valid_range;
 mod values;
 mod version;
 mod wire;

@@ -3,18 +3,26 @@
 
 use super::body::Recipe;
 use super::codes::Packing;
-use super::values::Precision;
+use super::values::{Limits, Precision};
 
 /// The newest version that this release reads.
-pub const NEWEST: u8 = 1;
+pub const NEWEST: u8 = 2;
+
+/// The first version whose header holds limits.
+pub const WITH_LIMITS: u8 = 2;
 
 pub fn needed(recipe: &Recipe) -> u8 {
-    let Recipe { precision, packing, fills: _ } = recipe;
+    let Recipe { precision, packing, limits, fills: _ } = recipe;
     let for_precision = match precision {
         Precision::Within(_) | Precision::Bits(_) => 1,
+        Precision::Pointwise { .. } => 2,
     };
     let for_packing = match packing {
         Packing::Plain | Packing::Fast | Packing::Small => 1,
     };
-    u8::max(for_precision, for_packing)
+    let for_limits = match limits {
+        Limits { low: None, high: None, keep_extremes: false } => 1,
+        Limits { .. } => WITH_LIMITS,
+    };
+    for_limits.max(for_precision).max(for_packing)
 }

@@ -44,6 +44,17 @@ pub fn put<const N: usize>(bytes: &mut [Blank], vectors: [v128; N]) {
     }
 }
 
+/// `word` in every lane of its width.
+#[inline(always)]
+pub fn repeat<W: Word>(word: W) -> v128 {
+    match W::BYTES {
+        1 => u8x16_splat(word.into() as u8),
+        2 => u16x8_splat(word.into() as u16),
+        4 => u32x4_splat(word.into() as u32),
+        _ => u64x2_splat(word.into()),
+    }
+}
+
 /// The vectors of a block of sixteen 32-bit lanes.
 pub const QUADS: [usize; 4] = [0, 1, 2, 3];
 

@@ -7,9 +7,8 @@ use super::kind::Kind;
 use super::tile_codec::TileCodec;
 use crate::error::Result;
 use crate::linquant::codes::{self, Layout, Sink};
-use crate::linquant::numbers::extent::Extent;
 use crate::linquant::values::Quantizer;
-use crate::linquant::wire::cursor::{Cursor, malformed};
+use crate::linquant::wire::cursor::Cursor;
 use crate::word::Word;
 
 impl TileCodec {
@@ -24,7 +23,7 @@ impl TileCodec {
         };
         let exceptions =
             has_exceptions.then(|| Exceptions::read(scalar, geometry, &mut cursor)).transpose()?;
-        let quantizer = Quantizer::new(scalar, self.precision, self.read_extent(&mut cursor)?);
+        let quantizer = Quantizer::read(scalar, self.precision, self.limits, &mut cursor)?;
         let layout = Layout { geometry, mask: exceptions.as_ref().map(|it| &it.mask) };
         let mut numbers = Numbers { data: Vec::with_capacity(length), quantizer };
         match wide {
@@ -35,18 +34,6 @@ impl TileCodec {
             exceptions.restore(&mut numbers.data);
         }
         cursor.finish().map(|()| numbers.data)
-    }
-
-    fn read_extent(&self, cursor: &mut Cursor) -> Result<Extent> {
-        let (scalar, mut extent) = (self.scalar, Extent::default());
-        if Quantizer::needs_extent(scalar, self.precision) {
-            extent.min = scalar.read(cursor.take(scalar.bytes)?);
-            extent.max = scalar.read(cursor.take(scalar.bytes)?);
-            if !extent.is_finite(scalar) || !extent.contains(scalar, extent.min) {
-                return Err(malformed("its minimum and maximum are not finite and in order"));
-            }
-        }
-        Ok(extent)
     }
 }
 

@@ -8,33 +8,30 @@ use super::tile_codec::TileCodec;
 use crate::error::Result;
 use crate::linquant::codes::{self, Layout, Source};
 use crate::linquant::numbers::extent::Extent;
-use crate::linquant::values::{Precision, Quantizer};
+use crate::linquant::values::Quantizer;
 use crate::word::Word;
 
 impl TileCodec {
     /// Appends the body to `output`.
     pub fn encode(mut self, mut data: Vec<u8>, output: &mut Vec<u8>) -> Result<()> {
         let (scalar, start, raw_length) = (self.scalar, output.len(), data.len());
-        if let Precision::Within(_) = self.precision {
-            self.fills.forget_zero();
+        if self.precision.is_grid() {
+            self.missing.forget_zero();
         }
         let mut extent = Extent::of(scalar, &data);
-        let missing = self.fills.find_missing(&data, extent).map(|mask| {
+        let missing = self.missing.find_missing(&data, extent).map(|mask| {
             let missing = Exceptions::extract(scalar, &mut data, mask);
             extent = Extent::of(scalar, &data);
             missing
         });
-        let quantizer = Quantizer::new(scalar, self.precision, extent);
+        let mut quantizer = Quantizer::fit(scalar, self.precision, self.limits, &data, extent);
         let exceptions = self.add_collisions(missing, &quantizer, &mut data);
 
         output.push(0);
         if let Some(exceptions) = &exceptions {
             exceptions.write(self.geometry.row, output);
         }
-        if Quantizer::needs_extent(scalar, self.precision) {
-            scalar.push(extent.min, output);
-            scalar.push(extent.max, output);
-        }
+        quantizer.write(output);
         let mask = exceptions.as_ref().map(|exceptions| &exceptions.mask);
         let (layout, wide) = (Layout { geometry: &self.geometry, mask }, !quantizer.is_narrow());
         let numbers = Numbers { data, bytes: scalar.bytes, quantizer: &quantizer };
@@ -64,7 +61,8 @@ impl TileCodec {
             missing.iter().for_each(|missing| missing.restore(&mut decoded));
             decoded
         };
-        let Some(mut mask) = self.fills.find_collisions(|bits| quantizer.may_yield(bits), decoded)
+        let Some(mut mask) =
+            self.missing.find_collisions(|bits| quantizer.may_yield(bits), decoded)
         else {
             return missing;
         };

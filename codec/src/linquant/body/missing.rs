@@ -3,20 +3,23 @@
 use alloc::vec::Vec;
 
 use crate::dtype::{Dtype, Number};
+use crate::linquant::numbers::clamp::find_beyond;
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scalar::Scalar;
 
 const EVEN_POSITIONS: u64 = 0x5555_5555_5555_5555;
 
-/// The fill values of a stream, each as the bits of its one or two parts.
-pub struct Fills {
+/// What marks a number of a stream as missing.
+pub struct Missing {
     scalar: Scalar,
+    valid_range: Option<Extent>,
+    /// Each as the bits of its one or two parts.
     fills: Vec<Vec<u64>>,
 }
 
-impl Fills {
-    pub fn new(dtype: Dtype, bytes: &[u8]) -> Self {
+impl Missing {
+    pub fn new(dtype: Dtype, bytes: &[u8], valid_range: Option<Extent>) -> Self {
         let scalar = Scalar::of(dtype);
         let parts = |fill: &[u8]| fill.chunks(scalar.bytes).map(|part| scalar.read(part)).collect();
         let fills = bytes.chunks_exact(scalar.bytes * dtype.components() as usize).map(parts);
@@ -24,7 +27,7 @@ impl Fills {
         let matters = |fill: &Vec<u64>| {
             scalar.number != Number::Truth && fill.iter().any(|&part| scalar.is_finite(part))
         };
-        Self { scalar, fills: fills.filter(matters).collect() }
+        Self { scalar, valid_range, fills: fills.filter(matters).collect() }
     }
 
     /// Zero is on every grid, so it needs no help to come back.
@@ -32,14 +35,16 @@ impl Fills {
         self.fills.retain(|fill| fill.iter().any(|&part| part != 0));
     }
 
-    /// The fills, NaNs and infinities in `data`, whose extent is given; `None` if there are none.
+    /// The fills, NaNs, infinities and numbers beyond the valid range in `data`, whose extent is
+    /// given; `None` if there are none.
     pub fn find_missing(&self, data: &[u8], extent: Extent) -> Option<Mask> {
         let (scalar, exponent) = (self.scalar, self.scalar.exponent_mask());
         let non_finite = (!extent.is_finite(scalar))
             .then(|| Mask::matching(data, scalar.bytes, exponent, exponent));
         let possible = |fill: &&Vec<u64>| fill.iter().all(|&part| extent.contains(scalar, part));
         let fills = self.fills.iter().filter(possible).map(|fill| self.find(data, fill));
-        union(non_finite.into_iter().chain(fills))
+        let invalid = self.valid_range.and_then(|range| find_beyond(scalar, range, data, extent));
+        union(non_finite.into_iter().chain(invalid).chain(fills))
     }
 
     /// The elements that would decode as a fill other than zero. `decoded` is called only if

@@ -5,14 +5,14 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use super::exceptions;
-use super::missing::Fills;
+use super::missing::Missing;
 use crate::array_type::ArrayType;
 use crate::error::{Result, ensure};
 use crate::linquant::codes::Packing;
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::geometry::Geometry;
 use crate::linquant::numbers::scalar::Scalar;
-use crate::linquant::values::Precision;
+use crate::linquant::values::{Limits, Precision};
 use crate::protocol::Tile;
 
 /// The most numbers that a tile holds.
@@ -24,12 +24,14 @@ pub struct Recipe {
     pub precision: Precision,
     pub packing: Packing,
     pub fills: Vec<u8>,
+    pub limits: Limits,
 }
 
 pub struct TileCodec {
     pub(super) precision: Precision,
     pub(super) packing: Packing,
-    pub(super) fills: Fills,
+    pub(super) limits: Limits,
+    pub(super) missing: Missing,
     pub(super) scalar: Scalar,
     pub(super) geometry: Geometry,
 }
@@ -43,18 +45,21 @@ impl TileCodec {
             _ => Geometry::new(tile.shape.iter().copied().chain([components])),
         };
         ensure!(
-            recipe.precision.is_valid() && geometry.count as u64 <= TILE_NUMBERS,
+            recipe.precision.is_valid()
+                && recipe.limits.is_valid(scalar)
+                && geometry.count as u64 <= TILE_NUMBERS,
             InvalidInput,
             "the plan was not made by this component"
         );
-        let fills = Fills::new(dtype, &recipe.fills);
-        Ok(Self { precision: recipe.precision, packing: recipe.packing, fills, scalar, geometry })
+        let Recipe { precision, packing, ref fills, limits } = *recipe;
+        let missing = Missing::new(dtype, fills, limits.valid_range(scalar));
+        Ok(Self { precision, packing, limits, missing, scalar, geometry })
     }
 
     /// The extent of the numbers that are not missing, if there are any.
     pub fn extent(&self, data: &[u8]) -> Option<Extent> {
         let extent = Extent::of(self.scalar, data);
-        let Some(mask) = self.fills.find_missing(data, extent) else { return Some(extent) };
+        let Some(mask) = self.missing.find_missing(data, extent) else { return Some(extent) };
         mask.first_absent()?;
         let mut data = data.to_vec();
         exceptions::cover(self.scalar, &mut data, &mask);

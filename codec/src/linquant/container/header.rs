@@ -7,12 +7,13 @@ use serde_json::Value;
 
 use super::tile_shape;
 use crate::array_type::{ArrayType, Element};
-use crate::dtype::Dtype;
+use crate::dtype::{Dtype, Number};
 use crate::error::{Error, Result, ensure, error};
 use crate::linquant::body::Recipe;
 use crate::linquant::codes::Packing;
 use crate::linquant::fill::{self, MAX_FILLS};
-use crate::linquant::values::Precision;
+use crate::linquant::numbers::scalar::Scalar;
+use crate::linquant::values::{Limits, Precision};
 use crate::linquant::version;
 use crate::protocol::{Tiling, serialise};
 
@@ -27,6 +28,7 @@ pub enum StoredMode {
     AbsError(f64),
     RelError { share: f64, bound: f64 },
     Bits(u8),
+    Pointwise { share: f64, bound: f64 },
 }
 
 /// The packing that was asked for. The order is the format's.
@@ -65,6 +67,9 @@ pub struct Header {
     pub mode: StoredMode,
     pub packing: StoredPacking,
     pub fills: Vec<u8>,
+    /// They follow the rest, in the versions that have them.
+    #[serde(skip)]
+    pub limits: Limits,
 }
 
 pub fn cut_short() -> Error {
@@ -73,7 +78,10 @@ pub fn cut_short() -> Error {
 
 impl Header {
     pub fn to_bytes(&self) -> Vec<u8> {
-        [&MAGIC[..], &[version::needed(&self.recipe())], &serialise(self)].concat()
+        let version = version::needed(&self.recipe());
+        let limits =
+            if version >= version::WITH_LIMITS { serialise(&self.limits) } else { Vec::new() };
+        [&MAGIC[..], &[version], &serialise(self), &limits].concat()
     }
 
     /// The header at the start of `bytes`, not yet checked, and its length.
@@ -93,8 +101,21 @@ impl Header {
              a newer linquant is needed, unless the stream is damaged",
             version::NEWEST
         );
-        match postcard::take_from_bytes(body) {
-            Ok((header, rest)) => Ok((header, bytes.len() - rest.len())),
+        let fields = postcard::take_from_bytes::<Self>(body).and_then(|(header, rest)| {
+            let (limits, rest) = match version >= version::WITH_LIMITS {
+                true => postcard::take_from_bytes(rest)?,
+                false => (Limits::default(), rest),
+            };
+            Ok((Self { limits, ..header }, bytes.len() - rest.len()))
+        });
+        match fields {
+            Ok((header, length)) if version::needed(&header.recipe()) == version => {
+                Ok((header, length))
+            }
+            Ok(_) => Err(error!(
+                CorruptStream,
+                "the header is damaged: its version does not suit its settings"
+            )),
             // The only objection that serde itself can raise here is to an unknown variant.
             Err(postcard::Error::SerdeDeCustom) => Err(error!(
                 Unsupported,
@@ -112,15 +133,18 @@ impl Header {
             .map_err(|cause| damaged(&cause.message))?;
         let valid_share = match self.mode {
             StoredMode::RelError { share, .. } => Precision::Within(share).is_valid(),
-            StoredMode::AbsError(_) | StoredMode::Bits(_) => true,
+            StoredMode::AbsError(_) | StoredMode::Bits(_) | StoredMode::Pointwise { .. } => true,
         };
-        let element = fill::element_bytes(self.dtype);
+        let (element, scalar) = (fill::element_bytes(self.dtype), Scalar::of(self.dtype));
+        let has_range = self.limits.valid_range(scalar).is_some();
         if !valid_share || !self.precision().is_valid() {
             Err(damaged("its error bound is out of range"))
         } else if !self.fills.len().is_multiple_of(element)
             || self.fills.len() > MAX_FILLS * element
         {
             Err(damaged("its fill values do not suit its dtype"))
+        } else if !self.limits.is_valid(scalar) || has_range && scalar.number == Number::Truth {
+            Err(damaged("its valid range does not suit its dtype"))
         } else if !self.has_valid_tiles(array.count()) {
             Err(damaged("its tile shape does not suit its shape"))
         } else {
@@ -174,6 +198,7 @@ impl Header {
                 Precision::Within(bound)
             }
             StoredMode::Bits(bits) => Precision::Bits(bits),
+            StoredMode::Pointwise { share, bound } => Precision::Pointwise { share, bound },
         }
     }
 
@@ -182,6 +207,7 @@ impl Header {
             precision: self.precision(),
             packing: self.packing.into(),
             fills: self.fills.clone(),
+            limits: self.limits,
         }
     }
 
@@ -189,7 +215,7 @@ impl Header {
     pub fn details(&self) -> String {
         let bound = match self.precision() {
             Precision::Within(bound) => Value::from(bound),
-            Precision::Bits(_) => Value::Null,
+            Precision::Bits(_) | Precision::Pointwise { .. } => Value::Null,
         };
         let tile_shape = if self.is_indexed() { &self.tile_shape } else { &self.shape };
         let (tile_shape, tiles) = (Value::from(&tile_shape[..]), self.tile_count());

@@ -3,6 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use crate::dtype::Dtype;
+use crate::error::{Result, ensure};
 use crate::linquant::body::TILE_NUMBERS;
 
 /// The most numbers from a tile's first to its last: what a streaming host must hold.
@@ -48,6 +49,37 @@ pub fn choose(dtype: Dtype, shape: &[u64]) -> Vec<u64> {
         room = if tile[axis] == shape[axis] { room / tile[axis] } else { 1 };
     }
     tile
+}
+
+/// The tile shape that the user `asked` for, as the header holds it.
+pub fn fit(asked: &[u64], dtype: Dtype, shape: &[u64]) -> Result<Vec<u64>> {
+    check_dtype(dtype)?;
+    ensure!(
+        asked.len() == shape.len(),
+        InvalidConfig,
+        "`tile_shape` needs one side for each axis: it has {}, and the array has {}",
+        asked.len(),
+        shape.len()
+    );
+    let tile: Vec<u64> = asked.iter().zip(shape).map(|(&side, &length)| side.min(length)).collect();
+    let elements = tile.iter().fold(1, |product, &side| side.saturating_mul(product));
+    ensure!(
+        elements <= capacity(dtype),
+        InvalidConfig,
+        "`tile_shape` is too large: cut to the array it has {elements} elements, and a tile of {dtype} holds at most {}",
+        capacity(dtype)
+    );
+    Ok(if elements == 0 || tile == shape { Vec::new() } else { tile })
+}
+
+/// Checks that a tile shape can be asked for.
+pub fn check_dtype(dtype: Dtype) -> Result<()> {
+    ensure!(
+        dtype.bits() > 1,
+        InvalidConfig,
+        "a bitmask is cut into runs, and takes no `tile_shape`"
+    );
+    Ok(())
 }
 
 /// The length of a part when `length` is cut evenly into the fewest parts of at most `limit`.

@@ -20,6 +20,26 @@ impl Extent {
         Self { min: scalar.with_rank(min), max: scalar.with_rank(max) }
     }
 
+    /// That of all finite numbers.
+    pub fn finite(scalar: Scalar) -> Self {
+        match scalar.is_float() {
+            true => {
+                let max = scalar.exponent_mask() - 1;
+                Self { min: max | scalar.sign_bit(), max }
+            }
+            false => Self { min: scalar.with_rank(0), max: scalar.with_rank(scalar.mask()) },
+        }
+    }
+
+    /// The least magnitude but zero in `data`, whose extent this is; zero if there is none.
+    pub fn least_magnitude(self, scalar: Scalar, data: &[u8]) -> u64 {
+        let [min, max] = [self.min, self.max].map(|bits| scalar.magnitude(bits));
+        if min.min(max) > 0 && (self.min ^ self.max) & scalar.sign_bit() == 0 {
+            return min.min(max);
+        }
+        with_word!(scalar.bytes, W => least_magnitude::<W>(scalar, data))
+    }
+
     pub fn union(self, other: Self, scalar: Scalar) -> Self {
         let rank = |bits: &u64| scalar.rank(*bits);
         Self {
@@ -32,8 +52,33 @@ impl Extent {
         (scalar.rank(self.min)..=scalar.rank(self.max)).contains(&scalar.rank(bits))
     }
 
+    pub fn is_finite_and_ordered(self, scalar: Scalar) -> bool {
+        self.is_finite(scalar) && self.contains(scalar, self.min)
+    }
+
     pub fn is_finite(self, scalar: Scalar) -> bool {
         scalar.is_finite(self.min) && scalar.is_finite(self.max)
+    }
+}
+
+fn least_magnitude<W: Word>(scalar: Scalar, data: &[u8]) -> u64 {
+    // Less one, a zero is the greatest. The compiler vectorises these loops.
+    #[inline(always)]
+    fn least<W: Word>(data: &[u8], magnitude: impl Fn(W) -> W) -> u64 {
+        let (one, mut least) = (W::wrap(1), [W::wrap(u64::MAX); 16]);
+        let blocks = data.chunks_exact(16 * W::BYTES);
+        let rest = words(blocks.remainder()).map(|bits| magnitude(bits).minus(one));
+        for block in blocks {
+            for (lane, least) in least.iter_mut().enumerate() {
+                *least = magnitude(W::read(&block[lane * W::BYTES..])).minus(one).min(*least);
+            }
+        }
+        rest.chain(least).min().map_or(0, |least| least.plus(one).into())
+    }
+    let kept = W::wrap(if scalar.is_float() { scalar.magnitude_mask() } else { u64::MAX });
+    match scalar.is_float() || scalar.sign_bit() == 0 {
+        true => least(data, |bits: W| bits & kept),
+        false => least(data, |bits: W| (bits ^ bits.sign_mask()).minus(bits.sign_mask())),
     }
 }
 

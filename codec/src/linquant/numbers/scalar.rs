@@ -69,6 +69,20 @@ impl Scalar {
         self.rank(rank ^ self.sign_bit()) ^ self.sign_bit()
     }
 
+    pub fn without_negative_zero(self, bits: u64) -> u64 {
+        if self.is_float() && bits == self.sign_bit() { 0 } else { bits }
+    }
+
+    /// An integer's absolute value, or a float's bits without its sign.
+    #[inline]
+    pub fn magnitude(self, bits: u64) -> u64 {
+        match self.is_float() {
+            true => bits & self.magnitude_mask(),
+            false if bits & self.sign_bit() == 0 => bits,
+            false => bits.wrapping_neg() & self.mask(),
+        }
+    }
+
     /// The value of an integer.
     pub fn to_integer(self, bits: u64) -> i128 {
         i128::from(bits ^ self.sign_bit()) - i128::from(self.sign_bit())

@@ -1,23 +1,25 @@
-//! The grids of the error modes. They are anchored at zero and depend on no data, and every point
+//! The grids of an absolute bound. They are anchored at zero and depend on no data, and every point
 //! of them is a value of the dtype, so no rounding can break the bound.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 
 use super::kernels::{Binades, Decoding, Encoding, Inner};
-use super::mapping::{Mapping, nearest};
+use super::mapping::{Mapping, nearest, with_sign};
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::scalar::Scalar;
 use crate::word::Word;
 
-/// `value`, negated in two's complement if `negative`.
-#[inline(always)]
-fn with_sign(value: u64, negative: bool) -> u64 {
-    if negative { value.wrapping_neg() } else { value }
+/// The grid of an absolute bound; `None` if it would hold every number.
+pub fn linear_grid(scalar: Scalar, bound: f64) -> Option<Box<dyn Mapping>> {
+    Some(match scalar.is_float() {
+        true => Box::new(FloatGrid::new(scalar, bound)?),
+        false => Box::new(IntegerGrid::new(scalar, bound)?),
+    })
 }
 
 /// Multiples of a step with few significant bits, as far out as floats hold them all exactly.
 /// Beyond that inner part, each binade keeps every so-manyth of its floats.
-pub struct FloatGrid {
+struct FloatGrid {
     scalar: Scalar,
     step: f64,
     /// The step in units of the spacing of the first binade.
@@ -30,7 +32,7 @@ pub struct FloatGrid {
 
 impl FloatGrid {
     /// `None` if the grid would hold every float.
-    pub fn new(scalar: Scalar, bound: f64) -> Option<Self> {
+    fn new(scalar: Scalar, bound: f64) -> Option<Self> {
         let fraction = scalar.fraction_bits() as i32;
         let bias = (scalar.exponent_mask() >> (fraction + 1)) as i32;
         let step_bits = ((fraction + 1) / 2).min(8);
@@ -150,17 +152,21 @@ impl Mapping for FloatGrid {
         let whole = if is_first && is_inner { None } else { self.binades() };
         whole.map(Decoding::Binades).or_else(|| is_inner.then(|| Decoding::Inner(self.inner())))
     }
+
+    fn step_below(&self, magnitude: u64) -> Option<f64> {
+        (magnitude <= self.inner_end).then_some(self.step)
+    }
 }
 
 /// Multiples of an odd step, held within the dtype's range.
-pub struct IntegerGrid {
+struct IntegerGrid {
     scalar: Scalar,
     step: u64,
 }
 
 impl IntegerGrid {
     /// `None` if the grid would hold every integer.
-    pub fn new(scalar: Scalar, bound: f64) -> Option<Self> {
+    fn new(scalar: Scalar, bound: f64) -> Option<Self> {
         (bound >= 1.0).then(|| Self { scalar, step: (bound as u64).saturating_mul(2) | 1 })
     }
 
@@ -208,5 +214,9 @@ impl Mapping for IntegerGrid {
         }
         let codes = -unclamped(true)..unclamped(false) + 1;
         Some(Decoding::Affine { origin: 0.0, step: self.step as f64, codes })
+    }
+
+    fn step_below(&self, magnitude: u64) -> Option<f64> {
+        (magnitude.max(self.step) < 1 << 48).then_some(self.step as f64)
     }
 }

@@ -27,6 +27,29 @@ pub trait Mapping {
     /// A kernel that agrees with [`Self::decode`] on codes like this one. If it is not the first
     /// of its strip, a quicker kernel has met a code that it does not cover.
     fn decoding_kernel(&self, code: u64, is_first: bool) -> Option<Decoding>;
+
+    /// The step, if the points from zero up to this magnitude are its multiples.
+    fn step_below(&self, _magnitude: u64) -> Option<f64> {
+        None
+    }
+
+    fn as_gapped(&mut self) -> Option<&mut dyn Gapped> {
+        None
+    }
+}
+
+/// A grid with so many points near zero that each tile leaves out those that it does not use.
+pub trait Gapped {
+    /// How many are left out on each side.
+    fn gap(&mut self) -> &mut u64;
+
+    fn close_gap_below(&mut self, least_magnitude: u64);
+}
+
+/// `value`, negated in two's complement if `negative`.
+#[inline(always)]
+pub fn with_sign(value: u64, negative: bool) -> u64 {
+    if negative { value.wrapping_neg() } else { value }
 }
 
 /// The code whose low bits are `lane`.

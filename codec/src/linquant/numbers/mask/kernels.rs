@@ -4,16 +4,6 @@ use super::Word;
 use crate::simd::*;
 
 #[inline(always)]
-fn repeat<W: Word>(word: W) -> v128 {
-    match W::BYTES {
-        1 => u8x16_splat(word.into() as u8),
-        2 => u16x8_splat(word.into() as u16),
-        4 => u32x4_splat(word.into() as u32),
-        _ => u64x2_splat(word.into()),
-    }
-}
-
-#[inline(always)]
 pub fn overwrite_sixteen<W: Word>(bits: u16, value: W, data: &mut [u8]) {
     let (value, words) = (repeat(value), u16x8_splat(bits));
     for (index, data) in data.as_chunks_mut::<16>().0[..W::BYTES].iter_mut().enumerate() {

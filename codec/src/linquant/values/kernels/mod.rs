@@ -3,6 +3,7 @@
 
 mod binades;
 mod blocks;
+mod geometric;
 mod inner;
 mod levels;
 mod long;
@@ -13,16 +14,18 @@ use core::ops::Range;
 
 pub use self::binades::Binades;
 pub use self::blocks::BLOCK;
+pub use self::geometric::{Curve, Geometric};
 pub use self::inner::Inner;
 use self::inner::{decode_inner, encode_inner};
 use self::levels::{decode_affine, decode_levels, encode_affine, encode_levels};
-use self::stored::{Bfloat16, Float16, Float32, Float64, Integer};
+use self::stored::{Bfloat16, Float16, Float32, Float64, InDoubles, InSingles, Integer};
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::scalar::Scalar;
 use crate::word::{Blank, Word};
 
 pub enum Encoding {
     Binades(Binades),
+    Geometric(Geometric),
     Inner(Inner),
     /// As `Affine`, for 64-bit integers whose difference from `origin` is `signed` or not.
     Long {
@@ -44,6 +47,7 @@ pub enum Encoding {
 
 pub enum Decoding {
     Binades(Binades),
+    Geometric(Geometric),
     Inner(Inner),
     /// As `Affine`, for 64-bit integers. The step has a whole part and a fraction.
     Long {
@@ -106,6 +110,23 @@ macro_rules! for_number {
     };
 }
 
+/// Calls `$kernel` for the stored type of any scalar, in the lanes of a [`Geometric`] grid.
+macro_rules! for_lanes {
+    ($scalar:expr, $grid:expr, $($kernel:ident)::+($($argument:expr),+)) => {
+        match ($scalar.fraction_bits(), $scalar.bytes) {
+            (7, _) => $($kernel)::+(InSingles(Bfloat16), $($argument),+),
+            (10, _) => $($kernel)::+(InSingles(Float16), $($argument),+),
+            (23, _) if $grid.is_single => $($kernel)::+(InSingles(Float32), $($argument),+),
+            (23, _) => $($kernel)::+(InDoubles(Float32), $($argument),+),
+            (52, _) => $($kernel)::+(InDoubles(Float64), $($argument),+),
+            (_, 1) => $($kernel)::+(InDoubles(Integer::<1>::of($scalar)), $($argument),+),
+            (_, 2) => $($kernel)::+(InDoubles(Integer::<2>::of($scalar)), $($argument),+),
+            (_, 4) => $($kernel)::+(InDoubles(Integer::<4>::of($scalar)), $($argument),+),
+            _ => $($kernel)::+(InDoubles(Integer::<8>::of($scalar)), $($argument),+),
+        }
+    };
+}
+
 impl Encoding {
     /// Straight to codes of two bytes, for the commonest `bits`.
     pub fn run_to_words(self, scalar: Scalar, data: &[u8], codes: &mut [[u8; 2]]) -> usize {
@@ -140,6 +161,12 @@ impl Encoding {
             }
             (Self::Affine { origin, scale }, 32, _) => {
                 for_number!(scalar, encode_affine(origin, scale, data, codes))
+            }
+            (Self::Geometric(grid), 32, _) => {
+                for_lanes!(scalar, grid, geometric::encode(grid, data, codes))
+            }
+            (Self::Geometric(grid), _, 8) if scalar.is_float() => {
+                geometric::encode(InDoubles(Float64), grid, data, codes)
             }
             (Self::Inner(inner), _, 8) => encode_inner(Float64, inner, data, codes),
             (Self::Affine { origin, scale }, _, 8) if scalar.is_float() => {
@@ -190,7 +217,13 @@ impl Decoding {
                 let valid = valid.start.max(i32::MIN.into())..end;
                 for_number!(scalar, decode_affine(origin, step, valid, codes, data))
             }
+            (Self::Geometric(grid), 32) => {
+                for_lanes!(scalar, grid, geometric::decode(grid, signed, codes, data))
+            }
             _ if scalar.fraction_bits() != 52 => 0,
+            (Self::Geometric(grid), _) => {
+                geometric::decode(InDoubles(Float64), grid, signed, codes, data)
+            }
             (Self::Inner(Inner { step, codes: count, .. }), _) => {
                 decode_affine(Float64, 0.0, step, 1 - count as i64..count as i64, codes, data)
             }

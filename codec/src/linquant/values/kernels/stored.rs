@@ -23,6 +23,50 @@ pub trait StoredFloat: Stored {
     fn store_exact(bytes: &mut [Blank], values: Self::Exact);
 }
 
+/// A stored type with the lanes that it is worked in.
+pub trait Lanes: Copy {
+    const BYTES: usize;
+    type Quad: Quad;
+
+    fn load_lanes(self, bytes: &[u8]) -> Self::Quad;
+
+    fn store_lanes(self, bytes: &mut [Blank], values: Self::Quad);
+}
+
+#[derive(Clone, Copy)]
+pub struct InSingles<S>(pub S);
+
+#[derive(Clone, Copy)]
+pub struct InDoubles<S>(pub S);
+
+impl<S: StoredFloat<Exact = Singles>> Lanes for InSingles<S> {
+    const BYTES: usize = S::BYTES;
+    type Quad = Singles;
+
+    #[inline(always)]
+    fn load_lanes(self, bytes: &[u8]) -> Singles {
+        S::load_exact(bytes)
+    }
+    #[inline(always)]
+    fn store_lanes(self, bytes: &mut [Blank], values: Singles) {
+        S::store_exact(bytes, values);
+    }
+}
+
+impl<S: Stored> Lanes for InDoubles<S> {
+    const BYTES: usize = S::BYTES;
+    type Quad = Doubles;
+
+    #[inline(always)]
+    fn load_lanes(self, bytes: &[u8]) -> Doubles {
+        self.0.load(bytes)
+    }
+    #[inline(always)]
+    fn store_lanes(self, bytes: &mut [Blank], values: Doubles) {
+        self.0.store(bytes, values);
+    }
+}
+
 macro_rules! through_singles {
     ($($name:ident: $bytes:literal),+) => {$(
         #[derive(Clone, Copy)]
