@@ -40,5 +40,5 @@ fn check_examples(page: &str) -> usize {
 fn the_manuals_byte_examples_are_right() {
     assert_eq!(check_examples(include_str!("../../../docs/linear-quantize.md")), 4);
     assert_eq!(check_examples(include_str!("../../../docs/bytes-and-packbits.md")), 6);
-    assert_eq!(check_examples(include_str!("../../../docs/format.md")), 5);
+    assert_eq!(check_examples(include_str!("../../../docs/format.md")), 6);
 }
