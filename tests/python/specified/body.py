@@ -116,12 +116,13 @@ def read_codes(reader, kind, mask, strides, row, W):
     return x + base
 
 
-def read_levels(reader, dtype, n):
+def read_extremes(reader, dtype):
     ends = reader.bits(dtype.width), reader.bits(dtype.width)
     require(all(map(dtype.is_finite, ends)), "min and max are finite")
     low, high = map(dtype.value, ends)
+    require(ends != (0, dtype.sign) or dtype.kind != "float", "-0 is below +0")
     require(low <= high, "min and max are in order")
-    return quantisers.levels(dtype, n, low, high)
+    return low, high
 
 
 def decode_body(body, header, lengths):
@@ -141,14 +142,10 @@ def decode_body(body, header, lengths):
     mask, exceptions = np.zeros(count, bool), []
     if flags & 32:
         mask, exceptions = read_exceptions(reader, count, row, dtype.width)
-    levels = quantisers.uses_levels(dtype, header.bits)
-    if levels:
-        quantiser = read_levels(reader, dtype, header.bits)
-    else:
-        quantiser = quantisers.grid(dtype, header.bound)
+    quantiser = quantisers.for_tile(header, lambda: read_extremes(reader, dtype), reader.varint)
     codes = read_codes(reader, kind, mask, strides, row, W)
     require(reader.left == 0, "a body ends with its codes")
-    if not levels and dtype.kind in ("int", "float"):
+    if not quantisers.uses_levels(dtype, header.bits) and dtype.kind in ("int", "float"):
         codes = codes.view(f"i{W // 8}")
 
     numbers = quantisers.each(quantiser.decode, codes, dtype.storage)

@@ -36,6 +36,19 @@ class Dtype:
     def infinity(self):
         return (2 * self.B + 1) << self.F
 
+    @property
+    def greatest(self):
+        """The bits of the greatest finite number."""
+        if self.kind == "float":
+            return self.infinity - 1
+        return self.sign - 1 if self.kind == "int" else 2 * self.sign - 1
+
+    @property
+    def least(self):
+        if self.kind == "float":
+            return self.sign | self.greatest
+        return self.sign if self.kind == "int" else 0
+
     def is_finite(self, bits):
         return self.kind != "float" or bits % self.sign < self.infinity
 

@@ -27,11 +27,33 @@ def matches(numbers, fills):
     return found
 
 
-def find_missing(dtype, numbers, fills):
+def rounded_inwards(dtype, limit, inwards):
+    """The value of `low` if `inwards` is 1, and of `high` if it is -1."""
+    if limit is None or math.isinf(float(limit)) or dtype.kind == "bool":
+        return None
+    if not -(2**63) <= limit < 2**64:
+        limit = float(limit)
+    limit = min(max(limit, dtype.value(dtype.least)), dtype.value(dtype.greatest))
+    if dtype.kind != "float":
+        return math.ceil(limit) if inwards > 0 else math.floor(limit)
+    bits = dtype.bits(limit)
+    if (dtype.value(bits) < limit) if inwards > 0 else (dtype.value(bits) > limit):
+        bits += -inwards if bits & dtype.sign else inwards
+    return dtype.value(bits) + 0
+
+
+def find_missing(header, numbers, fills):
+    dtype = header.dtype
     if dtype.kind == "bool":
         return np.zeros(numbers.shape, bool)
-    finite = quantisers.each(dtype.is_finite, numbers.ravel(), bool).reshape(numbers.shape)
-    return ~finite | matches(numbers, fills)
+    low = -math.inf if header.low is None else header.low
+    high = math.inf if header.high is None else header.high
+
+    def is_valid(bits):
+        return dtype.is_finite(bits) and low <= dtype.value(bits) <= high
+
+    valid = quantisers.each(is_valid, numbers.ravel(), bool).reshape(numbers.shape)
+    return ~valid | matches(numbers, fills)
 
 
 def extremes(dtype, numbers):
@@ -87,36 +109,45 @@ def tile_shape(dtype, shape):
     return sides
 
 
+def chosen_tile_shape(shape, sides):
+    sides = [min(side, length) for side, length in zip(sides, shape, strict=True)]
+    return [] if sides == shape or 0 in shape else sides
+
+
 def quantise(header, present):
     """What the numbers of one tile that are not missing decode to, before collisions."""
     dtype = header.dtype
-    if quantisers.uses_levels(dtype, header.bits):
-        quantiser = quantisers.levels(dtype, header.bits, *extremes(dtype, present))
-    else:
-        quantiser = quantisers.grid(dtype, header.bound)
+    # The gap is a free choice, so 0 must give the values that any other does.
+    quantiser = quantisers.for_tile(header, lambda: extremes(dtype, present), lambda: 0)
     return quantisers.each(lambda x: quantiser.decode(quantiser.encode(x)), present, dtype.storage)
 
 
 def expected(dtype, shape, numbers, config):
     """What `stream.decode` must return for `numbers` once they are encoded with `config`."""
     fills = fill_bits(dtype, config)
+    low, high = config.get("valid_range") or (None, None)
+    sides = config.get("tile_shape")
     header = Header(
         dtype,
         shape,
-        tile_shape(dtype, shape),
+        tile_shape(dtype, shape) if sides is None else chosen_tile_shape(shape, sides),
         share=config.get("rel_error"),
-        bound=config.get("abs_error"),
+        bound=config.get("abs_error", 0.0 if "pointwise_error" in config else None),
         bits=config.get("bits"),
         packing=config.get("packing", "plain" if "bits" in config else "fast"),
         fills=fills.tobytes(),
+        pointwise=config.get("pointwise_error"),
+        low=rounded_inwards(dtype, low, 1),
+        high=rounded_inwards(dtype, high, -1),
+        keep_extremes=bool(config.get("keep_extremes")),
     )
     if header.share is not None:
-        present = numbers[~find_missing(dtype, numbers, fills)]
+        present = numbers[~find_missing(header, numbers, fills)]
         header.bound = relative_bound(dtype, present, header.share)
     if header.bits is None:
         fills = fills[fills.any(axis=1)]
 
-    kept = ~find_missing(dtype, numbers, fills)
+    kept = ~find_missing(header, numbers, fills)
     values = numbers.copy()
     for tile in header.tiles():
         values[tile][kept[tile]] = quantise(header, numbers[tile][kept[tile]])

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from .dtypes import floor_log2
+from .geometric import GeometricGrid, geometric_grid
 from .notation import ceil_div
 
 
@@ -115,6 +116,27 @@ class FloatLevels:
         return self.dtype.bits(self.min) if code == 0 else self.dtype.narrow(level)
 
 
+class Limited:
+    """A grid with limits, which are values. One that is not given is None."""
+
+    def __init__(self, dtype, grid, low, high):
+        self.dtype, self.grid = dtype, grid
+        self.low = -math.inf if low is None else low + 0  # The sum turns -0 into +0.
+        self.high = math.inf if high is None else high + 0
+
+    def encode(self, bits):
+        value, code = self.dtype.value(bits), self.grid.encode(bits)
+        decoded = self.dtype.value(self.grid.decode(code))
+        return code - (value == self.low < decoded) + (value == self.high > decoded)
+
+    def decode(self, code):
+        bits = self.grid.decode(code)
+        value = self.dtype.value(bits)
+        if value < self.low:
+            return self.dtype.bits(self.low)
+        return self.dtype.bits(self.high) if value > self.high else bits
+
+
 def uses_levels(dtype, n):
     """`n` is the `N` of `bits`, or None under the error modes."""
     return dtype.kind != "bool" and n is not None and n < dtype.width
@@ -124,8 +146,8 @@ def levels(dtype, n, low, high):
     return (FloatLevels if dtype.kind == "float" else IntegerLevels)(dtype, n, low, high)
 
 
-def grid(dtype, bound):
-    """The quantiser wherever it is not levels. `bound` is None under `bits`."""
+def linear_grid(dtype, bound):
+    """The float or integer grid, or what it gives way to. `bound` is None under `bits`."""
     if not bound or dtype.kind == "bool":
         return Exact(dtype)
     if dtype.kind != "float":
@@ -135,6 +157,30 @@ def grid(dtype, bound):
     e = min(max(e, 1 - B - F), B - F)
     m = min(math.floor(Fraction(bound) * Fraction(2) ** (1 - e)), 2 ** (F + 1) - 1)
     return Exact(dtype) if m < 2 else FloatGrid(dtype, m, e)
+
+
+def grid(header):
+    """The quantiser wherever it is not levels, before any limits."""
+    dtype = header.dtype
+    linear = linear_grid(dtype, header.bound)
+    if header.pointwise is None or dtype.kind == "bool":
+        return linear
+    inner = None if isinstance(linear, Exact) else linear
+    return geometric_grid(dtype, header.pointwise, header.bound, inner) or linear
+
+
+def for_tile(header, find_extremes, find_gap):
+    """A tile's quantiser. Calls each function only if the body has that part, and in its order."""
+    dtype = header.dtype
+    if uses_levels(dtype, header.bits):
+        return levels(dtype, header.bits, *find_extremes())
+    quantiser = grid(header)
+    if isinstance(quantiser, Exact):
+        return quantiser
+    limits = find_extremes() if header.keep_extremes else (header.low, header.high)
+    if isinstance(quantiser, GeometricGrid):
+        quantiser.gap = find_gap()
+    return quantiser if limits == (None, None) else Limited(dtype, quantiser, *limits)
 
 
 def each(function, array, storage):

@@ -21,6 +21,15 @@ class Header:
     bits: int | None = None
     packing: str = ""
     fills: bytes = b""
+    pointwise: float | None = None
+    low: float | None = None
+    high: float | None = None
+    keep_extremes: bool = False
+
+    @property
+    def version(self):
+        """The lowest that holds these settings."""
+        return 2 if self.keep_extremes or {self.pointwise, self.low, self.high} != {None} else 1
 
     @property
     def layout(self):
@@ -53,15 +62,34 @@ def read_float(reader):
     return x
 
 
+def read_flag(reader):
+    flag = reader.bits(8)
+    require(flag <= 1, "a flag is 0 or 1")
+    return flag == 1
+
+
+def read_limit(reader, dtype):
+    if not read_flag(reader):
+        return None
+    bits = reader.varint()
+    require(dtype.kind != "bool", "bool and bitmask have no limits")
+    require(bits < 2**dtype.width and dtype.is_finite(bits), "a limit is a finite number")
+    require(dtype.kind != "float" or bits != dtype.sign, "a limit is not -0")
+    return dtype.value(bits)
+
+
 def read_header(reader):
     require(reader.take(3) == b"\x89LQ", "not a linquant stream")
-    if (version := reader.bits(8)) != 1:
+    if (version := reader.bits(8)) not in (1, 2):
         raise TooNew(f"version {version}")
     header = Header(known(DTYPES, reader.varint(), "dtype"), reader.varints(), reader.varints())
     require(len(header.shape) <= 32, "at most 32 axes")
-    mode = known(["abs_error", "rel_error", "bits"], reader.varint(), "mode")
+    mode = known(["abs_error", "rel_error", "bits", "pointwise_error"], reader.varint(), "mode")
     if mode == "rel_error":
         header.share = read_float(reader)
+    if mode == "pointwise_error":
+        header.pointwise = read_float(reader)
+        require(header.pointwise < 1, "P is below 1")
     if mode == "bits":
         header.bits = reader.bits(8)
         require(1 <= header.bits <= 64, "N is from 1 to 64")
@@ -71,6 +99,11 @@ def read_header(reader):
     header.fills = reader.take(reader.varint())
     fills, spare = divmod(len(header.fills), header.dtype.parts * header.dtype.width // 8)
     require(fills <= 4 and spare == 0, "up to four whole fills")
+    if version == 2:
+        low, high = read_limit(reader, header.dtype), read_limit(reader, header.dtype)
+        require(None in (low, high) or low <= high, "the limits are in order")
+        header.low, header.high, header.keep_extremes = low, high, read_flag(reader)
+    require(version == header.version, "a stream has the lowest version that holds it")
     return header
 
 
