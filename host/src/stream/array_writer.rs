@@ -1,6 +1,8 @@
 //! Writing decoded tiles out in C order, through a window that slides over the array.
 
+use super::brick::BRICK_BYTES;
 use super::sink::Sink;
+use super::spill::Spill;
 use crate::allocation::make_room;
 use crate::array::ArrayType;
 use crate::dtype::Endian;
@@ -15,12 +17,16 @@ pub(crate) struct ArrayWriter<'a> {
     array: Strided,
     /// The bytes that follow those written, some of which later tiles have yet to fill.
     window: Vec<u8>,
+    /// Takes the place of the window while tiles are spread too far for it.
+    spill: Option<Spill>,
+    /// The bytes of all tiles so far.
+    taken: u64,
 }
 
 impl<'a> ArrayWriter<'a> {
     pub fn new(sink: Sink<'a>, array_type: ArrayType, endian: Endian, limits: Limits) -> Self {
         let array = Strided::contiguous(std::ptr::null_mut(), array_type, endian);
-        Self { sink, limits, array, window: Vec::new() }
+        Self { sink, limits, array, window: Vec::new(), spill: None, taken: 0 }
     }
 
     /// Takes the little-endian elements of the next tile.
@@ -34,6 +40,18 @@ impl<'a> ArrayWriter<'a> {
             return self.write_bits(tile, extent.start, extent.end);
         }
         let (start, end) = (element.byte_len(extent.start), element.byte_len(extent.end));
+        self.taken += tile.len() as u64;
+        if self.spill.is_none() && end - start > BRICK_BYTES {
+            self.spill = Some(Spill::new(self.sink.written(), &std::mem::take(&mut self.window))?);
+        }
+        // No run comes while there are gaps, and the spill ends with the last of those.
+        if let (Some(spill), Place::Block(block)) = (&mut self.spill, place) {
+            let Strided { array_type, endian, .. } = &self.array;
+            // SAFETY: an accepted place is within the array and not empty.
+            unsafe { spill.write(block, tile, array_type, *endian) }?;
+            let complete = self.spill.take_if(|_| self.taken == end);
+            return complete.map_or(Ok(()), |spill| spill.drain(end, array_type, &mut self.sink));
+        }
         // Sliding only once half the window is final moves each byte a bounded number of times.
         let settled = (start - self.sink.written()) as usize;
         if settled >= self.window.len() / 2 {

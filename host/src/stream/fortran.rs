@@ -1,16 +1,13 @@
 //! Turning a Fortran-ordered file into a C-ordered one, a brick at a time.
 
 use std::io::{self, Seek, SeekFrom, Write};
-use std::ops::Range;
 
+use super::brick::{BRICK_BYTES, for_each_run, peek_all};
 use super::source::Source;
 use crate::array::ArrayType;
 use crate::dtype::Endian;
-use crate::error::{Error, Result, ensure};
-use crate::layout::{Place, View, for_each_index};
-
-/// The most of the array that is in memory at once, in each of the two orders.
-pub(super) const BRICK_BYTES: u64 = 16 << 20;
+use crate::error::{Error, Result};
+use crate::layout::{View, for_each_index};
 
 /// Elements back to back with the first axis varying fastest.
 pub(super) fn view(bytes: &[u8], array_type: ArrayType) -> Result<View<'_>> {
@@ -42,10 +39,7 @@ pub(super) fn reorder(
         let reversed_block: Vec<_> = block.iter().rev().cloned().collect();
         as_read.clear();
         for_each_run(&reversed_block, &reversed_shape, |run| {
-            let piece = source.peek(run.start * width..run.end * width)?;
-            let is_whole = piece.len() as u64 == (run.end - run.start) * width;
-            ensure!(is_whole, InvalidInput, "the input was cut short while it was being read");
-            as_read.extend_from_slice(piece);
+            as_read.extend_from_slice(peek_all(source, run.start * width..run.end * width)?);
             Ok(())
         })?;
         let lens: Vec<_> = block.iter().map(|axis| axis.end - axis.start).collect();
@@ -75,21 +69,4 @@ fn brick_shape(shape: &[u64], most_elements: u64) -> Vec<u64> {
         }
     }
     brick
-}
-
-/// Visits the longest runs of consecutive elements that make up a block of a C-ordered array.
-fn for_each_run(
-    block: &[Range<u64>],
-    shape: &[u64],
-    mut visit: impl FnMut(Range<u64>) -> Result<()>,
-) -> Result<()> {
-    let outer_axes = (0..shape.len()).rfind(|&axis| block[axis] != (0..shape[axis])).unwrap_or(0);
-    let lens: Vec<_> = block[..outer_axes].iter().map(|axis| axis.end - axis.start).collect();
-    for_each_index(&lens, |index| {
-        let mut run = block.to_vec();
-        for (axis, index) in run.iter_mut().zip(index) {
-            *axis = axis.start + index..axis.start + index + 1;
-        }
-        visit(Place::Block(run).extent(shape))
-    })
 }

@@ -1,10 +1,12 @@
 //! Arrays and encoded streams that are read or written a piece at a time.
 
 mod array_writer;
+mod brick;
 mod fortran;
 mod raw;
 mod sink;
 mod source;
+mod spill;
 mod thread_bound;
 
 pub(crate) use array_writer::ArrayWriter;

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::ops::Range;
 
+use super::brick::{BRICK_BYTES, Brick, peek_all};
 use super::{fortran, source::Source};
 use crate::allocation::reserve;
 use crate::array::ArrayType;
@@ -10,6 +12,9 @@ use crate::dtype::Endian;
 use crate::error::{Error, Result, ensure};
 use crate::layout::{Place, Strided, View};
 use crate::limits::Limits;
+
+/// Tiles of up to a quarter of this many bytes share a read.
+const READ_AHEAD: u64 = 64 << 10;
 
 /// How the elements of an array lie, back to back, in a file or a pipe.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,22 +110,22 @@ impl RawLayout {
         let length = source.length()?;
         length.map_or(Ok(()), |length| self.check_length(length))?;
         let must_spool = length.is_none() && (repeatedly || self.is_reordered());
-        let is_small = self.array_type.byte_len() <= fortran::BRICK_BYTES;
+        let is_small = self.array_type.byte_len() <= BRICK_BYTES;
         if source.as_slice().is_some() || (is_small && (must_spool || self.is_reordered())) {
             return self.load(source, buffer).map(RawArray::InMemory);
         }
         if must_spool {
-            source = self.spool(source)?;
+            source = self.spool(&mut source)?;
         }
         if self.is_reordered() {
             let mut file = temporary_file()?;
             fortran::reorder(&mut source, &self.array_type, &mut file, spool_failed)?;
             source = rewound(file)?;
         }
-        Ok(RawArray::Streamed(RawReader { source, layout: self.clone() }))
+        Ok(RawArray::Streamed(RawReader { source, layout: self.clone(), brick: Brick::default() }))
     }
 
-    fn spool(&self, mut pipe: Source<'_>) -> Result<Source<'static>> {
+    fn spool(&self, pipe: &mut Source<'_>) -> Result<Source<'static>> {
         let (mut file, mut length) = (temporary_file()?, 0);
         pipe.for_each_piece(self.array_type.byte_len() + 1, |piece| {
             length += piece.len() as u64;
@@ -156,6 +161,7 @@ pub(crate) enum RawArray<'a> {
 pub(crate) struct RawReader<'a> {
     source: Source<'a>,
     layout: RawLayout,
+    brick: Brick,
 }
 
 impl RawReader<'_> {
@@ -167,7 +173,22 @@ impl RawReader<'_> {
         let RawLayout { array_type, endian, .. } = &self.layout;
         let (element, extent) = (array_type.element(), place.extent(array_type.shape()));
         let span = element.byte_len(extent.start)..element.byte_len(extent.end);
+        if let Place::Block(block) = place
+            && (span.end - span.start > BRICK_BYTES || self.brick.holds(block))
+        {
+            if span.start == 0 && self.source.length()?.is_none() {
+                self.source = self.layout.spool(&mut self.source)?;
+            }
+            if self.source.length()?.is_some() {
+                // SAFETY: the caller's promise is the same.
+                return unsafe { self.read_from_brick(block) };
+            }
+        }
         limits.check_window(span.end - span.start)?;
+        if element.byte_len(place.count()) <= READ_AHEAD / 4 {
+            let end = span.end.next_multiple_of(READ_AHEAD).min(array_type.byte_len());
+            self.source.peek(span.start..end)?;
+        }
         let window = self.source.peek(span.clone())?;
         if (window.len() as u64) < span.end - span.start {
             // The length falls short of the span's end, so this always returns.
@@ -181,6 +202,27 @@ impl RawReader<'_> {
         let mut tile = vec![0; element.byte_len(place.count()) as usize];
         // SAFETY: the window holds the place from its first element to its last.
         unsafe { array.read_into(place, &mut tile) };
+        Ok(tile)
+    }
+
+    /// For a tile that is spread too far for a window. The source must be able to seek.
+    ///
+    /// # Safety
+    /// The block must be within the array and not empty.
+    unsafe fn read_from_brick(&mut self, block: &[Range<u64>]) -> Result<Vec<u8>> {
+        let RawLayout { array_type, endian, .. } = &self.layout;
+        if !self.brick.holds(block) {
+            self.brick.move_to(block, array_type)?;
+            self.brick.for_each_piece(array_type, |position, piece| {
+                let span = position..position + piece.len() as u64;
+                piece.copy_from_slice(peek_all(&mut self.source, span)?);
+                Ok(())
+            })?;
+        }
+        let (memory, place) = self.brick.locate(block, array_type, *endian);
+        let mut tile = vec![0; array_type.element().byte_len(place.count()) as usize];
+        // SAFETY: the brick holds the block.
+        unsafe { memory.read_into(&place, &mut tile) };
         Ok(tile)
     }
 
