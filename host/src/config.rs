@@ -40,9 +40,16 @@ pub struct Config(String);
 impl Config {
     /// The `linquant` codec: every finite value decodes within `bound`, and 0 is lossless.
     ///
-    /// This is the only mode that leaves no seams between chunks, and no drift when one is rewritten.
+    /// This and [`Config::pointwise_error`] are the modes that leave no seams between chunks, and no
+    /// drift when one is rewritten.
     pub fn abs_error(bound: f64) -> Self {
         Self::from_value(json!({ "abs_error": bound.to_json() }))
+    }
+
+    /// The `linquant` codec: every finite `x` decodes within `share × |x|`, so it keeps its sign,
+    /// and zero stays zero. The share is at least 0 and below 1.
+    pub fn pointwise_error(share: f64) -> Self {
+        Self::from_value(json!({ "pointwise_error": share.to_json() }))
     }
 
     /// The `linquant` codec: the bound is `share` × the array's range.
@@ -77,6 +84,36 @@ impl Config {
     /// Any config: a JSON object whose `id` picks the codec, `linquant` by default.
     pub fn from_json(json: impl Into<String>) -> Self {
         Self(json.into())
+    }
+
+    /// Sets `abs_error`. With [`Config::pointwise_error`] the bound is the larger of the two: a value
+    /// within `bound` of zero may then become zero, but never changes sign.
+    #[must_use]
+    pub fn with_abs_error(self, bound: f64) -> Self {
+        self.with("abs_error", bound.to_json())
+    }
+
+    /// Sets the limits of the `linquant` codec, which are real numbers; `None` leaves an end open.
+    ///
+    /// They are rounded inwards to the array's dtype, and come back exactly. A value between them
+    /// decodes between them, and a value outside is missing: it comes back bit for bit.
+    #[must_use]
+    pub fn with_valid_range<T: Scalar>(self, low: Option<T>, high: Option<T>) -> Self {
+        self.with("valid_range", [low, high].map(|limit| limit.map(T::to_json)))
+    }
+
+    /// Says whether each tile's least and greatest values come back exactly, with nothing beyond
+    /// them. A value near an extreme may then decode differently in another tile.
+    #[must_use]
+    pub fn with_keep_extremes(self, keep: bool) -> Self {
+        self.with("keep_extremes", keep)
+    }
+
+    /// Sets the side of the `linquant` codec's tiles along each axis. Cut to the array, a tile may
+    /// have 65,536 numbers, and a complex element counts twice.
+    #[must_use]
+    pub fn with_tile_shape(self, sides: &[u64]) -> Self {
+        self.with("tile_shape", sides)
     }
 
     /// Sets the packing of the `linquant` codec.

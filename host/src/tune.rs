@@ -13,10 +13,10 @@
 use std::io::{self, Seek};
 
 use serde::Serialize;
-use serde_json::json;
 
 use crate::array::ArrayType;
 use crate::compare::measure::measure;
+use crate::compare::promises::Promises;
 use crate::compare::requirement::Requirement;
 use crate::compare::results::{dtype_and_shape, unbounded};
 use crate::compare::statistics::Statistics;
@@ -29,6 +29,8 @@ use crate::stream_info::Hints;
 
 /// How many powers of ten are tried, from the first that is at most a tenth of the range.
 const DECADES: i32 = 5;
+/// The pointwise bounds that are tried.
+const SHARES: [f64; DECADES as usize] = [0.1, 0.01, 1e-3, 1e-4, 1e-5];
 /// A trial encodes twice and measures once.
 const PASSES_PER_TRIAL: u64 = 3;
 
@@ -36,19 +38,26 @@ const PASSES_PER_TRIAL: u64 = 3;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     config: Option<Config>,
+    pointwise: bool,
 }
 
 impl Options {
-    /// No fills.
+    /// Absolute bounds, with no fills or limits.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Gives settings of the `linquant` codec, whose fills every trial keeps. They need no mode:
-    /// the trials choose their own, and their packing.
+    /// Gives settings of the `linquant` codec, whose fills, limits and tile shape every trial keeps.
+    /// They need no mode: the trials choose their own, and their packing.
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
-        Self { config: Some(config) }
+        Self { config: Some(config), ..self }
+    }
+
+    /// Says whether to try `pointwise_error`, from 0.1 to 0.00001, instead of `abs_error`.
+    #[must_use]
+    pub fn with_pointwise(self, pointwise: bool) -> Self {
+        Self { pointwise, ..self }
     }
 }
 
@@ -73,7 +82,10 @@ pub struct Tuning {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
-    /// The bound.
+    /// The share of each value, if pointwise bounds were tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointwise_error: Option<f64>,
+    /// The absolute bound; 0 beside a pointwise one.
     pub abs_error: f64,
     /// The same, as a share of the range.
     pub rel_error: f64,
@@ -95,11 +107,18 @@ impl Sandbox {
         let contents = array.examine(self)?;
         let (array_type, dtype) = (contents.array_type, contents.dtype);
         let given = Requirement::given(options.config.as_ref(), dtype)?;
-        let mut tuner = Tuner { sandbox: self, array, array_type, dtype, given, passes: 0 };
+        let pointwise = options.pointwise;
+        let mut tuner =
+            Tuner { sandbox: self, array, array_type, dtype, given, pointwise, passes: 0 };
 
         let (lossless, statistics) = tuner.try_bound(0.0)?;
         let half_range = statistics.half_range();
-        let mut rows = bounds(half_range, statistics.is_integer())
+        let bounds = match pointwise {
+            true => SHARES.to_vec(),
+            false => bounds(half_range, statistics.is_integer()).collect(),
+        };
+        let mut rows = bounds
+            .into_iter()
             .map(|bound| Ok(tuner.try_bound(bound)?.0))
             .collect::<Result<Vec<_>>>()?;
         rows.push(lossless);
@@ -124,6 +143,7 @@ struct Tuner<'a, 'array> {
     array_type: ArrayType,
     dtype: Dtype,
     given: Requirement,
+    pointwise: bool,
     /// How many passes over the array have begun.
     passes: u64,
 }
@@ -131,12 +151,10 @@ struct Tuner<'a, 'array> {
 impl Tuner<'_, '_> {
     /// Encodes with both packings, and measures what one of them decodes to.
     fn try_bound(&mut self, bound: f64) -> Result<(Trial, Statistics)> {
-        let mut settings = json!({ "abs_error": bound });
-        if !self.given.fill_value.is_null() {
-            settings["fill_value"] = self.given.fill_value.clone();
-        }
+        let mode = if self.pointwise { "pointwise_error" } else { "abs_error" };
+        let settings = Config::from_value(self.given.constraints.clone().into()).with(mode, bound);
         let mut encode = |packing, output: &mut dyn io::Write| {
-            let config = Config::from_json(settings.to_string()).with_packing(packing);
+            let config = settings.clone().with_packing(packing);
             let sandbox = self.next_pass();
             let bytes = self.array.encode(&sandbox, &config, output)?;
             Ok::<_, Error>(Size::new(&self.array_type, bytes))
@@ -156,12 +174,16 @@ impl Tuner<'_, '_> {
 
         file.rewind()?;
         let mut stream = Operand::encoded(file, Hints::new())?.with_name("a temporary file");
-        let mut statistics = Statistics::new(self.dtype, &self.given.fills);
+        let promises = Promises::new(None, self.given.range, false);
+        let mut statistics = Statistics::new(self.dtype, &self.given.fills, promises);
         let sandbox = self.next_pass();
         measure(&sandbox, (&mut self.array, &mut stream), &self.array_type, &mut statistics, None)?;
-        let rel_error = if bound == 0.0 { 0.0 } else { bound / 2.0 / statistics.half_range() };
+        let (pointwise_error, abs_error) =
+            if self.pointwise { (Some(bound), 0.0) } else { (None, bound) };
+        let rel_error =
+            if abs_error == 0.0 { 0.0 } else { abs_error / 2.0 / statistics.half_range() };
         let errors = statistics.errors();
-        Ok((Trial { abs_error: bound, rel_error, fast, small, errors }, statistics))
+        Ok((Trial { pointwise_error, abs_error, rel_error, fast, small, errors }, statistics))
     }
 
     /// The bytes of elements in all passes, if every bound is tried.

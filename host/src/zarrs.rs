@@ -44,8 +44,8 @@ fn from_metadata(metadata: &MetadataV3) -> std::result::Result<Codec, PluginCrea
 
 /// The `linquant` array-to-bytes codec. It adds the array's own fill value to its fills.
 ///
-/// Each chunk is encoded alone, so only [`Config::abs_error`] is free of seams between chunks, and
-/// of drift when one is rewritten.
+/// Each chunk is encoded alone, so only [`Config::abs_error`] and [`Config::pointwise_error`] are
+/// free of seams between chunks, and of drift when one is rewritten.
 #[derive(Clone, Debug)]
 pub struct Linquant {
     sandbox: Sandbox,

@@ -111,8 +111,8 @@ pub struct CompareArgs {
     pub a: PathBuf,
     /// The array to hold against it
     pub b: PathBuf,
-    /// Exit with 1 unless B is within --abs-error or --rel-error of A, or else within the bound
-    /// that B records
+    /// Exit with 1 unless B is within the bound and the limits that are given, or else those that
+    /// B records
     #[arg(long)]
     pub check: bool,
     /// Draw both arrays and the error
@@ -134,8 +134,11 @@ pub struct TuneArgs {
     /// A .npy file, a raw file with --dtype and --shape, or - for standard input
     #[arg(value_name = "IN")]
     pub input: PathBuf,
+    /// Try --pointwise-error instead of --abs-error
+    #[arg(long)]
+    pub pointwise: bool,
     #[command(flatten)]
-    pub fills: FillArgs,
+    pub constraints: ConstraintArgs,
     #[command(flatten)]
     pub raw: RawArgs,
     #[command(flatten)]
@@ -166,6 +169,11 @@ pub struct CodecArgs {
     #[arg(long, value_name = "E", group = "mode", value_parser = spelling::absolute_bound)]
     #[arg(allow_hyphen_values = true, help_heading = "Codec")]
     pub abs_error: Option<Value>,
+    /// Keep every finite value within P times its own size, such as 0.01 for 1%; with --abs-error,
+    /// within the larger of the two
+    #[arg(long, value_name = "P", value_parser = spelling::share)]
+    #[arg(allow_hyphen_values = true, help_heading = "Codec")]
+    pub pointwise_error: Option<f64>,
     /// Keep every finite value within R times the array's range
     #[arg(long, value_name = "R", group = "mode", value_parser = spelling::bound)]
     #[arg(allow_hyphen_values = true, help_heading = "Codec")]
@@ -179,7 +187,7 @@ pub struct CodecArgs {
     #[arg(help_heading = "Codec")]
     pub packing: Option<String>,
     #[command(flatten)]
-    pub fills: FillArgs,
+    pub constraints: ConstraintArgs,
     /// All but linquant write bare streams: decode them with the same options [default: linquant]
     #[arg(long, ignore_case = true, help_heading = "Codec")]
     pub codec: Option<Codec>,
@@ -188,13 +196,25 @@ pub struct CodecArgs {
     pub config: Option<String>,
 }
 
+// The settings that go with any mode and packing.
 #[derive(Args)]
-pub struct FillArgs {
+pub struct ConstraintArgs {
     /// A value that means "missing" and is kept exactly, such as -9999 or netCDF's
     /// 9.969209968386869e36; up to four times
     #[arg(long = "fill-value", value_name = "V", value_parser = fill::parse)]
     #[arg(allow_hyphen_values = true, help_heading = "Codec")]
-    pub values: Vec<Value>,
+    pub fills: Vec<Value>,
+    /// Keep values within these limits, such as 0,1 or 0,null; the limits and any value outside
+    /// them come back exactly
+    #[arg(long, value_name = "LO,HI", value_parser = fill::parse_range)]
+    #[arg(allow_hyphen_values = true, help_heading = "Codec")]
+    pub valid_range: Option<Value>,
+    /// Keep each tile's least and greatest values exactly, with nothing beyond them
+    #[arg(long, help_heading = "Codec")]
+    pub keep_extremes: bool,
+    /// The side of a tile along each axis, such as 256,256; a region reads whole tiles
+    #[arg(long, value_name = "SIDES", allow_hyphen_values = true, help_heading = "Codec")]
+    pub tile_shape: Option<Shape>,
 }
 
 #[derive(Args)]
@@ -251,6 +271,21 @@ pub enum Codec {
 pub enum Format {
     Npy,
     Raw,
+}
+
+impl ConstraintArgs {
+    /// The key of each setting, its option, and its value if that was given.
+    pub fn settings(
+        &self,
+        dtype: Option<Dtype>,
+    ) -> [(&'static str, &'static str, Option<Value>); 4] {
+        [
+            ("fill_value", "--fill-value", fill::setting(&self.fills, dtype)),
+            ("valid_range", "--valid-range", self.valid_range.clone()),
+            ("keep_extremes", "--keep-extremes", self.keep_extremes.then_some(true.into())),
+            ("tile_shape", "--tile-shape", self.tile_shape.clone().map(|sides| sides.0.into())),
+        ]
+    }
 }
 
 impl RawArgs {

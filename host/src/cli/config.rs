@@ -22,7 +22,8 @@ const IDS: [(Codec, &str); 4] = [
 ];
 
 /// The settings that say what decoded values must be, which `compare` holds B to.
-const REQUIREMENT_KEYS: [&str; 3] = ["abs_error", "rel_error", "fill_value"];
+const REQUIREMENT_KEYS: [&str; 6] =
+    ["abs_error", "pointwise_error", "rel_error", "fill_value", "valid_range", "keep_extremes"];
 
 /// The settings from `--config` and from the single options, which the array may yet add to.
 #[derive(Clone)]
@@ -47,13 +48,13 @@ impl Settings {
         let values = [
             ("id", "--codec", id.map(|(_, id)| Value::from(*id))),
             ("abs_error", "--abs-error", args.abs_error.clone()),
+            ("pointwise_error", "--pointwise-error", args.pointwise_error.map(Value::from)),
             ("rel_error", "--rel-error", args.rel_error.map(Value::from)),
             ("bits", "--bits", args.bits.map(Value::from)),
             ("packing", "--packing", args.packing.as_ref().map(|name| name.to_lowercase().into())),
-            ("fill_value", "--fill-value", fill::setting(&args.fills.values, None)),
         ];
         let mut options = Vec::new();
-        for (key, option, value) in values {
+        for (key, option, value) in values.into_iter().chain(args.constraints.settings(None)) {
             let Some(value) = value else { continue };
             options.push((key, option));
             if let Some(other) = object.insert(key.to_owned(), value.clone())
@@ -64,7 +65,7 @@ impl Settings {
                 ));
             }
         }
-        let fills = args.fills.values.clone();
+        let fills = args.constraints.fills.clone();
         Ok(Self { object, options, fills, endian: raw.endian, defaults_to_linquant: is_builtin })
     }
 

@@ -20,11 +20,12 @@ use crate::{ErrorKind, Hints, Sandbox, Source};
 
 pub fn run(args: &EncodeArgs) -> Result<Report> {
     let settings = Settings::new(&args.codec, &args.raw, &args.sandbox)?;
-    let has_mode = ["abs_error", "rel_error", "bits"].iter().any(|mode| settings.has(mode));
+    let has_mode =
+        ["abs_error", "pointwise_error", "rel_error", "bits"].iter().any(|mode| settings.has(mode));
     let is_builtin = args.sandbox.component.is_none();
     if is_builtin && settings.is_linquant() && !has_mode && args.codec.config.is_none() {
         return Err(usage!(
-            "choose --abs-error E, --rel-error R or --bits N; `linquant tune` shows what each bound costs.\n{MODE_ADVICE}"
+            "choose --abs-error E, --pointwise-error P, --rel-error R or --bits N; `linquant tune` shows what each bound costs.\n{MODE_ADVICE}"
         ));
     }
     let mut array = ArrayFile::open(Input::open(&args.input)?, &args.raw)?;
@@ -67,7 +68,11 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
         (text, array_json(array_type, [json!(size), facts]))
     })?;
     let endian = unused::endian(&args.raw, &[&array]).filter(|_| !settings.takes_endian());
-    Ok(report.with_notes(resolved.warnings().to_vec()).with_notes(endian))
+    let extremes = (!canonical["bits"].is_null() && canonical["keep_extremes"] == true)
+        .then(|| unused::note("--keep-extremes", "--bits keeps each tile's extremes anyway"));
+    let range = unused::valid_range(&args.codec.constraints, Some(array.dtype));
+    let notes = [endian, extremes, range].into_iter().flatten();
+    Ok(report.with_notes(resolved.warnings().to_vec()).with_notes(notes))
 }
 
 /// The absolute bound that a stream with this start records.

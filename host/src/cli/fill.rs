@@ -1,4 +1,4 @@
-//! Fill values: from the command line to JSON, as Zarr v3 spells them.
+//! Fill values and limits: from the command line to JSON, as Zarr v3 spells them.
 
 use serde_json::{Value, json};
 
@@ -14,6 +14,19 @@ pub fn parse(text: &str) -> Result<Value, String> {
     match parts.split(',').collect::<Vec<_>>()[..] {
         [real, imaginary] => Ok(json!([parse_part(real)?, parse_part(imaginary)?])),
         _ => Err("a complex value is [re,im]; for several values, repeat the option".to_owned()),
+    }
+}
+
+/// Reads `--valid-range`: two limits, of which either may be empty or `null`.
+pub fn parse_range(text: &str) -> Result<Value, String> {
+    let text = spelling::plain_signs(text).to_lowercase();
+    let limit = |text: &str| match text.trim() {
+        "" | "null" | "none" => Ok(Value::Null),
+        number => parse_part(number),
+    };
+    match text.trim_matches(['[', ']', '(', ')']).split(',').collect::<Vec<_>>()[..] {
+        [low, high] => Ok(json!([limit(low)?, limit(high)?])),
+        _ => Err("expected two limits with a comma between, such as 0,1 or 0,null".to_owned()),
     }
 }
 

@@ -23,7 +23,11 @@ pub fn run(args: &InfoArgs) -> Result<Report> {
     let dtype = decoded_dtype(&name, array_type, &args.raw)?;
     let size = Size::new(array_type, stream.input.size());
     let details: Map<String, Value> = serde_json::from_str(info.details()).unwrap_or_default();
-    let known = details.iter().filter(|(_, value)| !value.is_null());
+    let config = config::to_value(info.config());
+    let promises =
+        ["pointwise_error", "valid_range", "keep_extremes"].map(|key| (key, &config[key]));
+    let known = details.iter().map(|(key, value)| (key.as_str(), value)).chain(promises);
+    let known = known.filter(|(_, value)| !value.is_null());
     let known: Vec<_> = known.map(|(key, value)| (key.replace('_', " "), value)).collect();
     let facts = [
         ("dtype", dtype.to_string()),
@@ -34,7 +38,7 @@ pub fn run(args: &InfoArgs) -> Result<Report> {
     let further = known.iter().map(|(label, value)| (label.as_str(), value.to_string()));
     let verdict = [("integrity", "decoded in full without error".to_owned())];
     let text = report::facts(facts.into_iter().chain(further).chain(verdict));
-    let json = json!({ "config": config::to_value(info.config()), "details": details });
+    let json = json!({ "config": config, "details": details });
     Ok(Report::new(text, array_json(array_type, [json!(size), json]))
         .with_notes(unused::settings(&settings, &[&info], &sandbox))
         .with_notes(unused::endian(&args.raw, &[]).filter(|_| !settings.takes_endian())))

@@ -10,7 +10,7 @@ use crate::ArrayType;
 use crate::compare::{Errors, Magnitude, Size};
 
 /// Shown wherever a user chooses a mode.
-pub const MODE_ADVICE: &str = "Only --abs-error is free of seams between separately encoded pieces, and of drift when\ndata is decoded and encoded again.";
+pub const MODE_ADVICE: &str = "Only --abs-error and --pointwise-error are free of seams between separately encoded\npieces, and of drift when data is decoded and encoded again.";
 
 /// The same facts for people and for programs.
 pub struct Report {

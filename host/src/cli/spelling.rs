@@ -29,6 +29,14 @@ pub fn bound(text: &str) -> Result<f64, String> {
     }
 }
 
+pub fn share(text: &str) -> Result<f64, String> {
+    const EXPECTED: &str = "expected a share below 1, such as 0.01 for 1%";
+    if text.contains('%') {
+        return Err(EXPECTED.to_owned());
+    }
+    Some(bound(text)?).filter(|&share| share < 1.0).ok_or_else(|| EXPECTED.to_owned())
+}
+
 /// As [`bound`], but an integer that a float might round up stays an integer.
 pub fn absolute_bound(text: &str) -> Result<Value, String> {
     match text.trim().parse::<u64>() {

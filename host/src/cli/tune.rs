@@ -1,7 +1,7 @@
 //! `linquant tune`.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::args::TuneArgs;
 use super::array_file::ArrayFile;
@@ -9,7 +9,7 @@ use super::failure::{explain_plainly, usage};
 use super::input::Input;
 use super::progress::Progress;
 use super::report::{self, MODE_ADVICE, Report, rounded};
-use super::{fill, unused};
+use super::unused;
 use crate::Config;
 use crate::compare::Size;
 use crate::tune::{Options, Trial};
@@ -32,12 +32,18 @@ pub fn run(args: &TuneArgs) -> Result<Report> {
     if let Err(error) = sandbox.config_schema("linquant") {
         return Err(usage!("`tune` tries the `linquant` codec: {error}; drop --component"));
     }
-    let fills = json!({ "fill_value": fill::setting(&args.fills.values, Some(file.dtype)) });
-    let options = Options::new().with_config(Config::from_json(fills.to_string()));
+    let given = args.constraints.settings(Some(file.dtype)).into_iter();
+    let settings: Value = given.filter_map(|(key, _, value)| Some((key, value?))).collect();
+    let config = Config::from_json(settings.to_string());
+    let options = Options::new().with_config(config).with_pointwise(args.pointwise);
     let tuning = sandbox.tune(file.operand()?, options).map_err(explain_plainly)?;
 
+    let mut header = HEADER;
+    if args.pointwise {
+        (header[0], header[1]) = ("--pointwise-error", "max pointwise");
+    }
     let lines: Vec<_> =
-        [HEADER.map(str::to_owned)].into_iter().chain(tuning.rows.iter().map(cells)).collect();
+        [header.map(str::to_owned)].into_iter().chain(tuning.rows.iter().map(cells)).collect();
     let text = format!(
         "{}: {}, range {}. Bits are per value, for each --packing.\n\n{}\n\n{MODE_ADVICE}",
         file.input.name(),
@@ -47,6 +53,7 @@ pub fn run(args: &TuneArgs) -> Result<Report> {
     );
     Ok(Report::new(text, json!(tuning))
         .with_notes(tuning.warnings)
+        .with_notes(unused::valid_range(&args.constraints, Some(file.dtype)))
         .with_notes(unused::endian(&args.raw, &[&file])))
 }
 
@@ -54,9 +61,13 @@ fn cells(trial: &Trial) -> [String; HEADER.len()] {
     let bits = |size: &Size| size.bits_per_value.map_or("-".into(), |bits| format!("{bits:.2}"));
     let ratio = |size: &Size| format!("{:.1}", size.ratio);
     let [max_error, rmse, psnr] = report::errors(&trial.errors);
+    let [bound, share] = match trial.pointwise_error {
+        Some(share) => [rounded(share, 1), rounded(trial.errors.max_pointwise_error, 3)],
+        None => [rounded(trial.abs_error, 1), rounded(trial.rel_error, 2)],
+    };
     [
-        rounded(trial.abs_error, 1),
-        rounded(trial.rel_error, 2),
+        bound,
+        share,
         bits(&trial.fast),
         ratio(&trial.fast),
         bits(&trial.small),

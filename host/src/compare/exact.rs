@@ -19,6 +19,11 @@ impl Exact {
         Self { nearest: difference.abs(), rest: if difference < 0.0 { -rest } else { rest } }
     }
 
+    /// The product of two numbers that are not negative, unless its rounding error underflows.
+    pub fn product(a: f64, b: f64) -> Self {
+        Self { nearest: a * b, rest: a.mul_add(b, -(a * b)) }
+    }
+
     pub fn raise_to(&mut self, other: Self) {
         if other > *self {
             *self = other;

@@ -16,6 +16,7 @@
 mod exact;
 pub(crate) mod measure;
 mod operand;
+pub(crate) mod promises;
 pub(crate) mod requirement;
 pub(crate) mod results;
 pub(crate) mod statistics;
@@ -25,6 +26,7 @@ use std::ops::Range;
 
 use self::measure::{Watch, measure};
 pub use self::operand::Operand;
+use self::promises::Promises;
 use self::requirement::Requirement;
 pub use self::results::{Comparison, Errors, Magnitude, Pair, Size, Verdict};
 use self::statistics::Statistics;
@@ -40,14 +42,14 @@ pub struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    /// Only what the operands record: their fills, and B's bound.
+    /// Only what the operands record: their fills, and B's bound and limits.
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Gives settings of the `linquant` codec. Their fills are missing values too, and their
-    /// `abs_error` or `rel_error` takes the place of the bound that B records. They need no mode,
-    /// and `bits` and `packing`, which state no bound, change nothing.
+    /// bound and their `valid_range` each take the place of the one that B records. They need no
+    /// mode, and `bits`, `packing` and `tile_shape`, which state no bound, change nothing.
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
         Self { config: Some(config), ..self }
@@ -92,13 +94,24 @@ impl Sandbox {
         );
 
         let given = Requirement::given(options.config.as_ref(), dtype)?;
-        let fills = [given.fills, of_a.recorded.fills, of_b.recorded.fills].concat();
-        let bound = given.bound.or(of_b.recorded.bound);
-        let mut statistics = Statistics::new(dtype, &fills);
+        let required = given.or(of_b.recorded);
+        let fills = [&required.fills[..], &of_a.recorded.fills].concat();
+        let bound = required.bound;
+        let mut statistics = Statistics::new(dtype, &fills, required.promises());
         if let Some(bound) = bound {
             statistics.keep_exact_from(bound.least());
         }
         measure(self, (&mut a, &mut b), &array_type, &mut statistics, options.watch)?;
+        if let Some(promises) = &mut statistics.promises
+            && let Some(extremes) = promises.exceeded_extremes()
+        {
+            // They are known only now, so counting the values beyond them takes a second pass.
+            let mut again = Statistics::new(dtype, &fills, Promises::new(None, extremes, false));
+            let quiet = self.clone().with_progress(|_, _| {});
+            measure(&quiet, (&mut a, &mut b), &array_type, &mut again, None)?;
+            promises.beyond_limits = again.promises.map_or(0, |it| it.beyond_limits);
+        }
+        let limits = statistics.promises.as_ref().filter(|promises| promises.has_limits());
 
         Ok(Comparison {
             a: Size::new(&array_type, a.bytes),
@@ -107,9 +120,10 @@ impl Sandbox {
             identical: statistics.identical,
             missing: statistics.missing,
             mismatched: statistics.mismatched,
+            beyond_limits: limits.map(|promises| promises.beyond_limits),
             errors: statistics.errors(),
             check: bound.map(|bound| bound.judge(&statistics)).transpose()?,
-            warnings: given.warnings,
+            warnings: required.warnings,
         })
     }
 }

@@ -8,7 +8,8 @@ use crate::array::ArrayType;
 
 /// How B differs from A. It serialises to the report of `linquant compare --json`.
 ///
-/// NaN, the infinities and fills are missing values. The parts of a complex element are two values.
+/// NaN, the infinities, fills, and A's values outside the `valid_range` are missing values. The parts
+/// of a complex element are two values.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -25,6 +26,9 @@ pub struct Comparison {
     pub missing: u64,
     /// The values that are missing in one array, and something else in the other.
     pub mismatched: u64,
+    /// The values that are valid in A, and in B beyond the `valid_range` or, under `keep_extremes`,
+    /// beyond A's extremes. `None` with neither setting.
+    pub beyond_limits: Option<u64>,
     /// The error over the values that both arrays have.
     #[serde(flatten)]
     pub errors: Errors,
@@ -41,6 +45,9 @@ pub struct Comparison {
 pub struct Errors {
     /// The largest absolute error: exact for integers, and the nearest binary64 for floats.
     pub max_error: Magnitude,
+    /// The largest error as a share of A's value, rounded. It is infinite if a zero has changed.
+    #[serde(serialize_with = "unbounded")]
+    pub max_pointwise_error: f64,
     /// The root of the mean squared error.
     #[serde(serialize_with = "unbounded")]
     pub rmse: f64,
@@ -52,10 +59,14 @@ pub struct Errors {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// Whether every value is within the bound, and no missing value differs.
+    /// Whether every value is within the bound and the limits, every other promise of the
+    /// settings is kept, and no missing value differs.
     pub passed: bool,
     /// The absolute bound. For a `rel_error`, it is what encoding A would come to.
     pub error_bound: Magnitude,
+    /// The share of each value that is its bound, where that is more than `error_bound`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointwise_error: Option<f64>,
     /// Each way in which B falls short, for people. The wording may change.
     pub failures: Vec<String>,
 }

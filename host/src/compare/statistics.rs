@@ -3,6 +3,7 @@
 use half::{bf16, f16};
 
 use super::exact::Exact;
+use super::promises::{Number, Promises};
 use super::results::{Errors, Magnitude, Pair};
 use crate::array::{Array, ArrayType};
 use crate::dtype::Dtype;
@@ -14,6 +15,7 @@ type Bits = [u64; 2];
 pub(crate) struct Statistics {
     dtype: Dtype,
     fills: Vec<Bits>,
+    pub promises: Option<Promises>,
     /// Whether every bit was the same.
     pub identical: bool,
     /// Values that are missing in A, and missing in the same way in B.
@@ -21,6 +23,7 @@ pub(crate) struct Statistics {
     /// Values that are missing in one array, and something else in the other.
     pub mismatched: u64,
     compared: u64,
+    max_share: f64,
     max_error: f64,
     /// The same for integers, which a float would round from 2^53 up.
     max_integer_error: u64,
@@ -35,7 +38,7 @@ pub(crate) struct Statistics {
 
 impl Statistics {
     /// NaN, the infinities and the `fills`, which are little-endian elements, are missing values.
-    pub fn new(dtype: Dtype, fills: &[Vec<u8>]) -> Self {
+    pub fn new(dtype: Dtype, fills: &[Vec<u8>], promises: Option<Promises>) -> Self {
         let bits = |fill: &Vec<u8>| {
             let mut parts = fill.chunks(dtype.swap_unit() as usize);
             let number =
@@ -45,10 +48,12 @@ impl Statistics {
         Self {
             dtype,
             fills: fills.iter().map(bits).collect(),
+            promises,
             identical: true,
             missing: 0,
             mismatched: 0,
             compared: 0,
+            max_share: 0.0,
             max_error: 0.0,
             max_integer_error: 0,
             max_float_error: Exact::default(),
@@ -76,18 +81,18 @@ impl Statistics {
         }
     }
 
-    /// The quick way with floats. It takes nothing, and returns false, if there are fills, if
-    /// missing values differ, or if the squares of the errors would lose precision.
+    /// The quick way with floats. It takes nothing, and returns false, if there are fills or
+    /// promises, if missing values differ, or if the squares of the errors would lose precision.
     fn add_ordinary<const WIDTH: usize>(
         &mut self,
         a: &[u8],
         b: &[u8],
         read: impl Fn([u8; WIDTH]) -> f64,
     ) -> bool {
-        if !self.fills.is_empty() {
+        if !self.fills.is_empty() || self.promises.is_some() {
             return false;
         }
-        let (mut low, mut high) = self.floats;
+        let ((mut low, mut high), mut max_share) = (self.floats, self.max_share);
         let (mut largest, mut squares, mut missing) = (0.0, 0.0, 0);
         for (&a, &b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
             let value = read(a);
@@ -96,9 +101,11 @@ impl Statistics {
                 continue;
             }
             let error = (read(b) - value).abs();
+            let share = error / value.abs();
             squares += error * error;
             // Unlike `min` and `max`, these are one instruction each.
             largest = if error > largest { error } else { largest };
+            max_share = if share > max_share { share } else { max_share };
             low = if value < low { value } else { low };
             high = if value > high { value } else { high };
         }
@@ -107,7 +114,7 @@ impl Statistics {
             return false;
         }
         self.identical &= a == b;
-        self.floats = (low, high);
+        (self.floats, self.max_share) = ((low, high), max_share);
         self.missing += missing;
         self.compared += (a.len() / WIDTH) as u64 - missing;
         if !is_exact {
@@ -154,6 +161,10 @@ impl Statistics {
 
     #[inline]
     fn add_part(&mut self, a_bits: u64, b_bits: u64, a_is_fill: bool, b_is_fill: bool) -> Pair {
+        let is_outside =
+            self.promises.as_ref().is_some_and(|it| it.range.excludes(self.number(a_bits)));
+        let a_is_fill = a_is_fill || is_outside;
+        let b_is_fill = b_is_fill || is_outside && a_bits == b_bits;
         let (a, b, difference) = match (self.float(a_bits), self.float(b_bits)) {
             (Some(a), Some(b)) => (a, b, b - a),
             _ => {
@@ -176,8 +187,16 @@ impl Statistics {
         if pair.a.is_some() {
             self.floats = (self.floats.0.min(a), self.floats.1.max(a));
         }
-        if pair.a.is_some() && pair.b.is_some() {
+        let is_compared = pair.a.is_some() && pair.b.is_some();
+        // A fill of zero counts as a value among the extremes, since values may decode as it.
+        if self.promises.is_some() && (is_compared || (a_bits, b_bits) == (0, 0) && !is_outside) {
+            let (a, b) = (self.number(a_bits), self.number(b_bits));
+            self.promises.iter_mut().for_each(|promises| promises.add(a, b));
+        }
+        if is_compared {
             self.add_error(difference.abs());
+            let share = if difference.is_finite() { difference / a } else { b / a - 1.0 };
+            self.max_share = self.max_share.max(share.abs());
             if self.must_be_exact(difference.abs()) {
                 self.max_float_error.raise_to(Exact::between(a, b));
             }
@@ -210,6 +229,10 @@ impl Statistics {
             self.scaled_squares *= shrink * shrink;
             self.max_error = error;
         }
+    }
+
+    fn number(&self, bits: u64) -> Number {
+        self.float(bits).map_or_else(|| Number::Integer(self.integer(bits)), Number::Float)
     }
 
     fn float(&self, bits: u64) -> Option<f64> {
@@ -269,7 +292,12 @@ impl Statistics {
         };
         let rmse = self.max_error * (self.scaled_squares / self.compared.max(1) as f64).sqrt();
         let decibels = 20.0 * (self.half_range().log10() + 2f64.log10() - rmse.log10());
-        Errors { max_error, rmse, psnr: decibels.is_finite().then_some(decibels) }
+        Errors {
+            max_error,
+            max_pointwise_error: self.max_share,
+            rmse,
+            psnr: decibels.is_finite().then_some(decibels),
+        }
     }
 }
 

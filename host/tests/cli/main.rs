@@ -17,6 +17,7 @@ mod notes;
 mod options;
 mod output;
 mod regions;
+mod requirements;
 mod sandbox;
 #[cfg(target_os = "linux")]
 mod streaming;

@@ -67,7 +67,7 @@ fn fill_values_cross_exactly() {
 fn mistakes_are_bad_usage_and_name_their_cause() {
     let folder = Folder::with_array();
     let cases = [
-        ("", "--abs-error E, --rel-error R or --bits N"),
+        ("", "--abs-error E, --pointwise-error P, --rel-error R or --bits N"),
         ("--abs-error 0,01", "decimal point"),
         ("--abs-error -1e-3", "negative"),
         ("--rel-error nan", "finite"),
@@ -98,7 +98,10 @@ fn every_place_that_offers_a_mode_says_which_is_free_of_seams() {
     let folder = Folder::with_array();
     for command in ["encode --help", "encode -h", "tune a.npy", "encode a.npy t.lq 2>&1 || true"] {
         let text = folder.run(&format!("linquant {command}"));
-        assert!(text.contains("Only --abs-error is free of seams"), "{text}");
+        assert!(
+            text.contains("Only --abs-error and --pointwise-error are free of seams"),
+            "{text}"
+        );
     }
 }
 

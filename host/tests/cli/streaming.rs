@@ -65,3 +65,32 @@ fn a_large_file_takes_little_memory_and_one_value_takes_little_reading() {
     let length = folder.path("large.lq").metadata().unwrap().len();
     assert!((1..length / 100).contains(&one_value), "{one_value} of {length} bytes");
 }
+
+#[test]
+fn tiles_that_span_the_first_axis_take_little_memory_too() {
+    let folder = Folder::new();
+    write_array(&folder, "small.npy", 1);
+    write_array(&folder, "large.npy", 128);
+    folder.run("linquant encode small.npy small.lq --abs-error 100; mkfifo pipe");
+
+    let settings = "--abs-error 0 --tile-shape 128,10,10";
+    let mut feeder = folder.shell("exec cat large.npy > pipe").spawn().unwrap();
+    let commands: [&str; 4] = [
+        &format!("encode pipe piped.lq {settings}"),
+        &format!("encode large.npy large.lq {settings}"),
+        "decode large.lq back.npy",
+        "compare large.npy large.lq --check",
+    ];
+    for command in commands {
+        let peak = peak_memory(&folder, command);
+        assert!((MIB..64 * MIB).contains(&peak), "{command}: {peak} bytes");
+    }
+    assert!(feeder.wait().unwrap().success());
+    folder.run("cmp large.npy back.npy; cmp large.lq piped.lq");
+
+    let starting_up = bytes_read(&folder, "decode small.lq /dev/null --region 0:0");
+    let series = bytes_read(&folder, "decode large.lq /dev/null --region :,7,7") - starting_up;
+    assert!((1..2 * 128 * 10 * 10 * 4).contains(&series), "{series} bytes");
+    let phrases = ["tile shape needs a temporary file", "TMPDIR"];
+    folder.fails("TMPDIR=absent linquant decode large.lq none.npy", 1, &phrases);
+}

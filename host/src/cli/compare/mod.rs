@@ -65,7 +65,10 @@ pub fn run(args: &CompareArgs) -> Result<Report> {
     let shortfall = shortfall(&comparison, names);
     if args.check {
         report.failure = shortfall.map(|cause| anyhow!(cause));
-    } else if requirement.has("abs_error") || requirement.has("rel_error") {
+    } else if ["abs_error", "pointwise_error", "rel_error"].iter().any(|key| requirement.has(key))
+        || comparison.check.is_some()
+            && ["valid_range", "keep_extremes"].iter().any(|key| requirement.has(key))
+    {
         report.notes.extend(shortfall.map(|cause| format!("{cause}; --check makes this an error")));
     }
     Ok(report)
@@ -74,7 +77,9 @@ pub fn run(args: &CompareArgs) -> Result<Report> {
 /// Why B is not known to be within a bound of A, if it is not.
 fn shortfall(comparison: &Comparison, [a, b]: [&str; 2]) -> Option<String> {
     let Some(verdict) = &comparison.check else {
-        return Some(format!("{b} records no bound to check; give --abs-error or --rel-error"));
+        return Some(format!(
+            "{b} records no bound to check; give --abs-error, --pointwise-error or --rel-error"
+        ));
     };
     let failures = verdict.failures.join(", and ");
     (!verdict.passed).then(|| format!("the bound is not met between {a} and {b}: {failures}"))
@@ -94,6 +99,8 @@ fn unused_options(
         }
     }
     let mut notes = unused::settings(settings, &streams, sandbox);
+    let dtype = files[0].array_type().element().dtype();
+    notes.extend(unused::valid_range(&args.codec.constraints, dtype));
     if streams.is_empty() || !settings.takes_endian() {
         notes.extend(unused::endian(&args.raw, &arrays));
     }
@@ -114,16 +121,23 @@ fn describe(comparison: &Comparison, [a, b]: [&str; 2]) -> Report {
         ("A", format!("{a}: {}", size_and_ratio(&comparison.a))),
         ("B", format!("{b}: {}", size_and_ratio(&comparison.b))),
         ("max error", max_error),
+        ("max pointwise", report::rounded(comparison.errors.max_pointwise_error, 6)),
         ("RMSE", rmse),
         ("PSNR", psnr),
         ("missing", format!("{missing} alike in both, {mismatched} that differ")),
         ("identical", if identical { "yes" } else { "no" }.to_owned()),
     ];
+    let limits = comparison.beyond_limits.map(|count| ("beyond limits", count.to_string()));
     let bound = comparison.check.as_ref().map(|verdict| {
         let outcome = if verdict.passed { "met" } else { "not met" };
-        ("bound", format!("{}, {outcome}", verdict.error_bound))
+        let bound = match (verdict.pointwise_error, verdict.error_bound) {
+            (None, bound) => bound.to_string(),
+            (Some(share), floor) if floor.to_f64() == 0.0 => format!("{share:?} of each value"),
+            (Some(share), floor) => format!("{share:?} of each value or {floor}"),
+        };
+        ("bound", format!("{bound}, {outcome}"))
     });
-    Report::new(report::facts(facts.into_iter().chain(bound)), json!(comparison))
+    Report::new(report::facts(facts.into_iter().chain(limits).chain(bound)), json!(comparison))
 }
 
 fn draw(slice: &Slice, comparison: &Comparison, [a, b]: [&str; 2]) -> canvas::Canvas {

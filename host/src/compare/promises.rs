@@ -1,0 +1,171 @@
+//! What is promised of each value beside an absolute bound, and how often B falls short of it.
+
+use super::exact::Exact;
+use super::results::Magnitude;
+
+/// A value of any dtype. Only two of one kind are ever compared.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Number {
+    Float(f64),
+    Integer(i128),
+}
+
+impl Number {
+    /// Zero has none.
+    fn is_negative(self) -> Option<bool> {
+        match self {
+            Self::Float(number) => (number != 0.0).then_some(number < 0.0),
+            Self::Integer(number) => (number != 0).then_some(number < 0),
+        }
+    }
+}
+
+/// The low limit and the high one.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct ValidRange(pub [Option<Number>; 2]);
+
+impl ValidRange {
+    pub fn is_open(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn excludes(&self, number: Number) -> bool {
+        self.0[0].is_some_and(|low| number < low) || self.0[1].is_some_and(|high| number > high)
+    }
+}
+
+/// The bound `max(floor, share × |x|)`.
+#[derive(Clone, Copy)]
+pub(crate) struct Pointwise {
+    pub share: f64,
+    pub floor: Magnitude,
+}
+
+impl Pointwise {
+    fn allows(self, a: Number, b: Number) -> bool {
+        match (a, b) {
+            (Number::Float(a), Number::Float(b)) => {
+                Exact::between(a, b) <= self.floor.into() || is_float_within(self.share, a, b)
+            }
+            (Number::Integer(a), Number::Integer(b)) => {
+                let error = a.abs_diff(b) as u64;
+                Exact::from(Magnitude::Integer(error)) <= self.floor.into()
+                    || u128::from(error) <= whole_share(self.share, a.unsigned_abs())
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether `|b − a| ≤ share × |a|`, for a share below 1.
+fn is_float_within(share: f64, a: f64, b: f64) -> bool {
+    // From 2^-500 up, a product whose rounding error underflows is below any error but 0.
+    const SMALL: f64 = f64::from_bits((1023 - 500) << 52);
+    const LIFT: f64 = f64::from_bits((1023 + 600) << 52);
+    let scale = if a.abs() < SMALL { LIFT } else { 1.0 };
+    Exact::between(a * scale, b * scale) <= Exact::product(share, a.abs() * scale)
+}
+
+/// `share × magnitude` rounded down, for a share below 1 and a magnitude of up to 64 bits.
+fn whole_share(share: f64, magnitude: u128) -> u128 {
+    let (exponent, fraction) = (share.to_bits() >> 52, share.to_bits() & ((1 << 52) - 1));
+    // The shift leaves nothing of a subnormal share, which has no leading bit.
+    (u128::from(fraction | (1 << 52)) * magnitude).checked_shr(1075 - exponent as u32).unwrap_or(0)
+}
+
+/// The least or the greatest values so far.
+#[derive(Clone, Copy)]
+struct Extreme {
+    of_a: Number,
+    of_b: Number,
+    /// How many of A's values at its extreme are something else in B.
+    moved: u64,
+}
+
+impl Extreme {
+    fn add(&mut self, a: Number, b: Number, is_further: fn(&Number, &Number) -> bool) {
+        if is_further(&a, &self.of_a) {
+            (self.of_a, self.moved) = (a, 0);
+        }
+        if is_further(&b, &self.of_b) {
+            self.of_b = b;
+        }
+        self.moved += u64::from(a == self.of_a && b != a);
+    }
+}
+
+/// The promises, and the totals so far.
+#[derive(Default)]
+pub(crate) struct Promises {
+    pointwise: Option<Pointwise>,
+    pub range: ValidRange,
+    keep_extremes: bool,
+    extremes: Option<[Extreme; 2]>,
+    above_bound: u64,
+    changed_sign: u64,
+    moved_limits: u64,
+    pub beyond_limits: u64,
+}
+
+impl Promises {
+    /// `None` if nothing is promised.
+    pub fn new(
+        pointwise: Option<Pointwise>,
+        range: ValidRange,
+        keep_extremes: bool,
+    ) -> Option<Self> {
+        let promises = Self { pointwise, range, keep_extremes, ..Self::default() };
+        (pointwise.is_some() || promises.has_limits()).then_some(promises)
+    }
+
+    pub fn has_limits(&self) -> bool {
+        self.keep_extremes || !self.range.is_open()
+    }
+
+    /// Takes a valid value of A, and a finite one of B.
+    pub fn add(&mut self, a: Number, b: Number) {
+        if self.keep_extremes {
+            let first = Extreme { of_a: a, of_b: b, moved: 0 };
+            let [least, greatest] = self.extremes.get_or_insert([first; 2]);
+            least.add(a, b, Number::lt);
+            greatest.add(a, b, Number::gt);
+        }
+        if a == b {
+            return;
+        }
+        self.beyond_limits += u64::from(self.range.excludes(b));
+        self.moved_limits += u64::from(self.range.0.contains(&Some(a)));
+        if let Some(pointwise) = self.pointwise {
+            self.above_bound += u64::from(!pointwise.allows(a, b));
+            let sign = b.is_negative();
+            self.changed_sign += u64::from(sign.is_some() && sign != a.is_negative());
+        }
+    }
+
+    /// A's extremes, if they are to be kept and B goes beyond them.
+    pub fn exceeded_extremes(&self) -> Option<ValidRange> {
+        let [least, greatest] = self.extremes?;
+        (least.of_b < least.of_a || greatest.of_b > greatest.of_a)
+            .then_some(ValidRange([Some(least.of_a), Some(greatest.of_a)]))
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        let moved_extremes = match self.extremes {
+            Some([least, greatest]) if least.of_a != greatest.of_a => least.moved + greatest.moved,
+            Some([only, _]) => only.moved,
+            None => 0,
+        };
+        let counts = [
+            (self.above_bound, "outside the pointwise bound"),
+            (self.changed_sign, "of another sign, or no longer zero"),
+            (self.beyond_limits, "beyond the limits"),
+            (self.moved_limits, "moved from a limit"),
+            (moved_extremes, "moved from an extreme"),
+        ];
+        counts.into_iter().filter_map(|(count, fault)| match count {
+            0 => None,
+            1 => Some(format!("1 value is {fault}")),
+            _ => Some(format!("{count} values are {fault}")),
+        })
+    }
+}
