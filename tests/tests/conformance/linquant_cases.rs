@@ -21,7 +21,17 @@ fn packed(mode: &str, packing: &str) -> String {
 }
 
 pub fn linquant() -> Vec<Case> {
-    [every_combination(), several_tiles(), edges(), missing_values(), errors()].concat()
+    [
+        every_combination(),
+        several_tiles(),
+        edges(),
+        missing_values(),
+        errors(),
+        shares_and_limits(),
+        requirements(),
+        contradictions(),
+    ]
+    .concat()
 }
 
 fn every_combination() -> Vec<Case> {
@@ -112,6 +122,89 @@ fn missing_values() -> Vec<Case> {
         cases.push(case(&settings, Float16, &[4], hex_input("007e007e007e007e")).noted("all NaN"));
     }
     cases
+}
+
+fn shares_and_limits() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (index, &dtype) in Dtype::ALL.iter().enumerate() {
+        // Integers are scaled to reach their high bytes.
+        let is_float = dtype.name().contains("float") || dtype.components() == 2;
+        let scale = if is_float { 1 } else { 1u64 << dtype.bits().saturating_sub(8) };
+        let range = format!(r#""valid_range":[-{},{}]"#, 50 * scale, 80 * scale);
+        let tiles = if dtype == Bitmask { "null" } else { "[10,16]" };
+        let settings = [
+            r#""pointwise_error":0.01"#.to_owned(),
+            format!(r#""pointwise_error":0.2,"abs_error":{}"#, 2 * scale),
+            format!(r#""abs_error":{},{range}"#, 7 * scale),
+            format!(r#""pointwise_error":0.1,"keep_extremes":true,"tile_shape":{tiles}"#),
+        ];
+        for (place, settings) in settings.iter().enumerate() {
+            let settings = packed(settings, PACKINGS[(index + place) % 3]);
+            let case = case(&settings, dtype, &[24, 41], field(dtype, 13, &[0.0, 80.0], 41, 2));
+            cases.push(if place == 3 { case.with_regions() } else { case });
+        }
+    }
+    for mode in MODES {
+        for setting in
+            [r#""valid_range":[0,null]"#, r#""keep_extremes":true"#, r#""tile_shape":[99,1,7]"#]
+        {
+            let given = field(Float32, 24, &[f64::NAN], 20, 2);
+            cases.push(
+                case(&format!("{mode},{setting}"), Float32, &[30, 4, 20], given).with_regions(),
+            );
+        }
+    }
+    cases
+}
+
+fn requirements() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for share in ["0", "1e-17", "1e-12", "1e-5", "0.01", "0.9999999999999999"] {
+        let settings = format!(r#""pointwise_error":{share}"#);
+        cases.extend([
+            line(&settings, Float32, &[0.0, -0.0, 1.4e-45, -3e-40, 1e-9, 0.01, 290.1, -3.4e38]),
+            line(&settings, Float64, &[5e-324, -3e-310, 0.1, -1e300, f64::MAX, f64::INFINITY]),
+            case(
+                &settings,
+                Int64,
+                &[3],
+                hex_input("0000000000000080 ffffffffffffff7f 0100000000002000"),
+            ),
+        ]);
+    }
+    for setting in [r#""valid_range":[0,1]"#, r#""keep_extremes":true"#] {
+        let settings = format!(r#""abs_error":0.005,{setting}"#);
+        cases.extend([
+            line(&settings, Float32, &[0.0, 0.5, 1.0]),
+            line(&settings, Float32, &[1.0, -999.0, f64::NAN, -0.0]).noted("sentinel"),
+            line(&format!(r#"{settings},"fill_value":1"#), Float32, &[0.9999, 1.0, 0.5]),
+            case(&settings, Float32, &[3, 0, 2], hex_input("")),
+        ]);
+    }
+    cases.push(case(
+        r#""abs_error":8,"valid_range":[0,4095]"#,
+        Uint16,
+        &[2],
+        hex_input("0000 ff0f"),
+    ));
+    cases
+}
+
+fn contradictions() -> Vec<Case> {
+    let refused = |(dtype, settings)| {
+        case(settings, dtype, &[1], hex_input("00")).expecting(EncodeError("invalid-config"))
+    };
+    let contradictions = [
+        (Uint8, r#""pointwise_error":1"#),
+        (Uint8, r#""pointwise_error":0.01,"bits":8"#),
+        (Uint8, r#""pointwise_error":0.01,"rel_error":0.01"#),
+        (Uint8, r#""abs_error":1,"valid_range":[1,0]"#),
+        (Uint8, r#""abs_error":1,"valid_range":[0.2,0.8]"#),
+        (Uint8, r#""abs_error":1,"tile_shape":[1,1]"#),
+        (Uint8, r#""abs_error":1,"tile_shape":[0]"#),
+        (Bitmask, r#""abs_error":1,"tile_shape":[1]"#),
+    ];
+    contradictions.map(refused).to_vec()
 }
 
 fn errors() -> Vec<Case> {
