@@ -41,25 +41,37 @@ def encode(
     *,
     abs_error: _config.Bound | None = None,
     rel_error: _config.Bound | None = None,
+    pointwise_error: _config.Bound | None = None,
     bits: _config.Bits | None = None,
     packing: _config.Packing | None = None,
     fill_value: _config.FillValue | None = None,
+    valid_range: _config.ValidRange | None = None,
+    keep_extremes: _config.Flag = False,
+    tile_shape: _config.TileShape | None = None,
     threads: int | None = None,
 ) -> bytes:
-    """Encodes an array. Give exactly one of `abs_error`, `rel_error` and `bits`.
+    """Encodes an array. Give `abs_error`, `pointwise_error` or both; or `rel_error`; or `bits`.
 
     Args:
         array: Bool, integers, floats (`ml_dtypes.bfloat16` too) or complex numbers, in any
             layout and byte order. A masked cell is stored as the first `fill_value`; with none,
             as NaN, or as an integer array's own fill value. `bytes` are taken as uint8.
         abs_error: Every finite value decodes within this of itself; 0 is lossless. Only this
-            mode is free of seams and drift when an array is cut into chunks or rewritten.
+            and `pointwise_error` are free of seams and drift when chunks are cut or rewritten.
         rel_error: The same bound, as a share of the array's range.
+        pointwise_error: Every finite value decodes within this share of itself, from 0 up to
+            but not including 1. With `abs_error`, the larger of the two bounds applies.
         bits: Quantise to this many bits, 1 to 64, between each tile's minimum and maximum.
         packing: `"plain"` (the default with `bits`), `"fast"` (the default otherwise) or
             `"small"`. It changes size and speed, never the decoded values.
         fill_value: One value, or up to four, that mean "missing". Like NaN and infinity, they
             come back exactly and widen no range.
+        valid_range: A low and a high limit; None or an infinity leaves that end open. Values
+            within them stay within them. The limits, and values outside, come back exactly.
+        keep_extremes: Each tile's least and greatest values come back exactly, and nothing
+            decodes beyond them. Order is then kept only within a tile.
+        tile_shape: One side for each axis, of the tiles in which a region is read. Cut to the
+            array, a tile holds at most 65,536 numbers.
         threads: The most threads to use; all cores by default. The bytes do not depend on it.
 
     Raises:
@@ -68,11 +80,23 @@ def encode(
     Warns:
         SettingWarning: A setting is probably a mistake, such as a fill that overflows the dtype.
     """
-    if fill_value is None:
-        config = _config.mode_json(abs_error, rel_error, bits, packing)
+    if fill_value is None and valid_range is None and tile_shape is None:
+        config = _config.mode_json(
+            abs_error, rel_error, pointwise_error, bits, packing, keep_extremes
+        )
     else:
-        mode = {"abs_error": abs_error, "rel_error": rel_error, "bits": bits, "packing": packing}
-        config = _config.to_json(_config.settings(**mode, fill_value=fill_value))
+        settings = _config.settings(
+            abs_error=abs_error,
+            rel_error=rel_error,
+            pointwise_error=pointwise_error,
+            bits=bits,
+            packing=packing,
+            fill_value=fill_value,
+            valid_range=valid_range,
+            keep_extremes=keep_extremes,
+            tile_shape=tile_shape,
+        )
+        config = _config.to_json(settings)
     # A plain array with no fills leaves nothing to resolve.
     if type(array) is not np.ndarray or fill_value is not None:
         is_raw = isinstance(array, bytes | bytearray | memoryview)
@@ -115,7 +139,8 @@ def info(data: Buffer | NDArray[Any]) -> dict[str, Any]:
     Returns:
         `dtype` (its name), `shape`, `config` (keyword arguments of `encode`), `encoded_bytes`,
         `bits_per_value` (None for an empty array) and `details`, a dict of further facts such
-        as `error_bound`. Later releases may add keys.
+        as `error_bound`, which is None where no one number bounds the error. Later releases may
+        add keys.
 
     Raises:
         Error: The stream is damaged.

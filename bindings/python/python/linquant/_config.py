@@ -7,7 +7,7 @@ import json
 import math
 import numbers
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,15 +16,19 @@ from ._error import Error
 from ._sandbox import sandbox
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
 Config: TypeAlias = dict[str, Any]
 Packing: TypeAlias = Literal["plain", "fast", "small"]
 Bits: TypeAlias = "int | np.integer[Any]"
 Bound: TypeAlias = "float | np.floating[Any] | np.integer[Any]"
 FillValue: TypeAlias = "ArrayLike"
+ValidRange: TypeAlias = "Sequence[Bound | None] | NDArray[Any]"
+TileShape: TypeAlias = "Sequence[int | np.integer[Any]] | NDArray[np.integer[Any]]"
+Flag: TypeAlias = "bool | np.bool_"
 
-_IMMUTABLE = {type(None), float, int, str}
+_MODE = ("abs_error", "rel_error", "pointwise_error", "bits", "packing", "keep_extremes")
+_IMMUTABLE = {type(None), bool, float, int, str}
 
 to_json = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -54,13 +58,14 @@ def plain(value: object) -> Any:
 
 
 def settings(**given: object) -> Config:
-    """The settings that are not None, as plain JSON values."""
+    """The settings that are not at their defaults, as plain JSON values."""
+    if "valid_range" in given:
+        given["valid_range"] = _limits(given["valid_range"])
     config = {key: plain(value) for key, value in given.items() if value is not None}
-    for key in ("abs_error", "rel_error"):
-        bound = given.get(key)
-        # The codec reads integers of up to 64 bits, and would round anything wider to nearest.
-        if isinstance(bound, np.longdouble) or (isinstance(bound, int) and bound >= 2**64):
-            config[key] = plain(_float_at_most(bound))
+    for key in config.keys() & {"abs_error", "rel_error", "pointwise_error"}:
+        config[key] = plain(_rounded(given[key], -math.inf))
+    if config.get("keep_extremes") is False:
+        del config["keep_extremes"]
     fill: Any = given.get("fill_value")
     if fill is not None and not isinstance(fill, list | tuple) and np.iscomplexobj(fill):
         # A real array would take a bare [real, imaginary] for two fills.
@@ -68,21 +73,39 @@ def settings(**given: object) -> Config:
     return config
 
 
-def _float_at_most(bound: int | np.longdouble) -> float:
-    nearest = float(min(bound, sys.float_info.max) if isinstance(bound, int) else bound)
-    return math.nextafter(nearest, -math.inf) if nearest > bound else nearest
+def _limits(pair: object) -> object:
+    """A valid range with None for an open end. What is not a pair is left for the codec to name."""
+    if isinstance(pair, np.ndarray) and pair.ndim == 1:
+        pair = list(pair)
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        return pair
+    low, high = plain(_rounded(pair[0], math.inf)), plain(_rounded(pair[1], -math.inf))
+    limits = [None if low == "-Infinity" else low, None if high == "Infinity" else high]
+    return None if limits == [None, None] else limits
 
 
-def mode_json(abs_error: object, rel_error: object, bits: object, packing: object) -> str:
-    """These settings as JSON. Writing that takes as long as a small array does, so it is kept."""
-    if {type(abs_error), type(rel_error), type(bits), type(packing)} <= _IMMUTABLE:
-        return _mode_json(abs_error, rel_error, bits, packing)
-    return _mode_json.__wrapped__(abs_error, rel_error, bits, packing)
+def _rounded(number: object, towards: float) -> object:
+    """The codec reads floats and 64-bit integers, and would round anything wider to nearest."""
+    if isinstance(number, np.longdouble):
+        nearest = float(number)
+    elif isinstance(number, int) and not -(2**63) <= number < 2**64:
+        nearest = float(max(-sys.float_info.max, min(number, sys.float_info.max)))
+    else:
+        return number
+    is_on_wrong_side = nearest < number if towards > 0 else nearest > number
+    return math.nextafter(nearest, towards) if is_on_wrong_side else nearest
+
+
+def mode_json(*values: object) -> str:
+    """The `_MODE` settings as JSON. Writing that takes as long as a small array, so it is kept."""
+    if _IMMUTABLE.issuperset(map(type, values)):
+        return _mode_json(*values)
+    return _mode_json.__wrapped__(*values)
 
 
 @functools.lru_cache(maxsize=64, typed=True)
-def _mode_json(abs_error: object, rel_error: object, bits: object, packing: object) -> str:
-    return to_json(settings(abs_error=abs_error, rel_error=rel_error, bits=bits, packing=packing))
+def _mode_json(*values: object) -> str:
+    return to_json(settings(**dict(zip(_MODE, values, strict=True))))
 
 
 def check(codec_id: str, config: Mapping[str, Any]) -> Config:

@@ -94,7 +94,7 @@ class Linquant(_SandboxedCodec):
     """The `linquant` codec, as the compressor or the last filter of a Zarr format 2 array.
 
     The settings are those of `linquant.encode`. Each chunk is encoded alone, so only `abs_error`
-    is free of seams between chunks and of drift when one is rewritten.
+    and `pointwise_error` are free of seams between chunks and of drift when one is rewritten.
 
     Zarr format 2 tells a codec nothing of its array: pass the array's fill value (xarray's
     `_FillValue`) as `fill_value`, unless it is NaN.
@@ -107,16 +107,24 @@ class Linquant(_SandboxedCodec):
         *,
         abs_error: _config.Bound | None = None,
         rel_error: _config.Bound | None = None,
+        pointwise_error: _config.Bound | None = None,
         bits: _config.Bits | None = None,
         packing: _config.Packing | None = None,
         fill_value: _config.FillValue | None = None,
+        valid_range: _config.ValidRange | None = None,
+        keep_extremes: _config.Flag = False,
+        tile_shape: _config.TileShape | None = None,
     ) -> None:
         config = _config.settings(
             abs_error=abs_error,
             rel_error=rel_error,
+            pointwise_error=pointwise_error,
             bits=bits,
             packing=packing,
             fill_value=fill_value,
+            valid_range=valid_range,
+            keep_extremes=keep_extremes,
+            tile_shape=tile_shape,
         )
         _config.check(self.codec_id, config)
         super().__init__(config)

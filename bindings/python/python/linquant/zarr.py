@@ -29,7 +29,7 @@ class Linquant(ArrayBytesCodec):
     """The `linquant` codec, as the `serializer` of a Zarr format 3 array.
 
     The settings are those of `linquant.encode`. Each chunk is encoded alone, so only `abs_error`
-    is free of seams between chunks and of drift when one is rewritten.
+    and `pointwise_error` are free of seams between chunks and of drift when one is rewritten.
 
     The array's own fill value is added to `fill_value`. xarray's `_FillValue` is an attribute,
     which no codec sees: pass it as `fill_value`.
@@ -39,15 +39,19 @@ class Linquant(ArrayBytesCodec):
 
     abs_error: _config.Bound | None = None
     rel_error: _config.Bound | None = None
+    pointwise_error: _config.Bound | None = None
     bits: _config.Bits | None = None
     packing: _config.Packing | None = None
     fill_value: _config.FillValue | None = None
+    valid_range: _config.ValidRange | None = None
+    keep_extremes: _config.Flag = False
+    tile_shape: _config.TileShape | None = None
 
     def __post_init__(self) -> None:
         config = self._settings()
         _config.check(_NAME, config)
-        for key, value in config.items():
-            object.__setattr__(self, key, _hashable(value))
+        for field in dataclasses.fields(self):
+            object.__setattr__(self, field.name, _hashable(config.get(field.name, field.default)))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
