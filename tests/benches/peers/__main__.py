@@ -14,13 +14,14 @@ import cliffs
 import contenders
 import fields
 import plot
+import requirements
 import sizes
 import speeds
 from report import Report
 
 import linquant
 
-PARTS = ("sizes", "speeds", "cliffs", "binding")
+PARTS = ("sizes", "speeds", "requirements", "cliffs", "binding")
 
 
 def parse_options() -> argparse.Namespace:
@@ -56,6 +57,8 @@ def main() -> None:
         bits = sizes.compare(report, codecs, arrays)
     if "speeds" in options.parts:
         rates = speeds.compare(report, codecs, timed, options.rounds)
+    if "requirements" in options.parts:
+        requirements.compare(report, arrays, name, options.rounds)
     if "cliffs" in options.parts:
         cliffs.compare(report, codecs, timed, options.rounds, options.cliffs)
     if "binding" in options.parts:
