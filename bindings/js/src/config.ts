@@ -8,23 +8,37 @@ type Scalar = number | bigint | boolean | string;
 /** One element; `[real, imaginary]` if it is complex. */
 export type FillValue = Scalar | readonly [Scalar, Scalar];
 
+/** One end of a valid range. `null`, or the infinity on its side, leaves it open. */
+type Limit = number | bigint | null;
+
 /** Exactly one way to choose the error. */
 type Mode =
   | {
-      /** Every finite value decodes within this. 0 is lossless. Only this mode has no seams between chunks. */
+      /** Every finite value decodes within this. 0 is lossless. Chunks have no seams. */
       absError: number | bigint;
+      pointwiseError?: number;
+      relError?: undefined;
+      bits?: undefined;
+    }
+  | {
+      /** Every finite value decodes within this share of itself, below 1. Chunks have no seams. */
+      pointwiseError: number;
+      /** The larger of the two bounds applies. */
+      absError?: number | bigint;
       relError?: undefined;
       bits?: undefined;
     }
   | {
       /** The bound as a share of the array's range. */
       relError: number;
+      pointwiseError?: undefined;
       absError?: undefined;
       bits?: undefined;
     }
   | {
       /** Linear quantisation of each tile to this many bits, 1 to 64. */
       bits: number;
+      pointwiseError?: undefined;
       absError?: undefined;
       relError?: undefined;
     };
@@ -37,6 +51,12 @@ export type CodecOptions =
       packing?: "plain" | "fast" | "small";
       /** Up to four values that mark missing data, and come back exactly. */
       fillValue?: FillValue | readonly FillValue[];
+      /** Values within these limits stay within them. The limits, and values outside, come back exactly. */
+      validRange?: readonly [low: Limit, high: Limit];
+      /** Each tile's least and greatest values come back exactly, and nothing decodes beyond them. */
+      keepExtremes?: boolean;
+      /** One side for each axis. Cut to the array, a tile holds at most 65,536 numbers. */
+      tileShape?: readonly number[];
     })
   | { codec: "linear-quantize.rs"; bits: number }
   | { codec: "bytes"; endian?: "little" | "big" }
@@ -70,11 +90,22 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value) ?? "null";
 }
 
-/** A bound as the component takes it. That reads integers of up to 64 bits, and would round others up. */
-function boundOf(value: unknown): unknown {
-  if (typeof value !== "bigint" || value < 2n ** 64n) return value;
-  const lostBits = BigInt(value.toString(2).length - 53);
+function doubleAtMost(value: bigint): number {
+  const lostBits = BigInt((value < 0n ? -value : value).toString(2).length - 53);
   return Math.min(Number((value >> lostBits) << lostBits), Number.MAX_VALUE);
+}
+
+/** The component reads integers of up to 64 bits, and would round others to nearest. */
+function rounded(value: unknown, way: "down" | "up"): unknown {
+  if (typeof value !== "bigint" || (value >= -(2n ** 63n) && value < 2n ** 64n)) return value;
+  return way === "down" ? doubleAtMost(value) : -doubleAtMost(-value);
+}
+
+/** An option as the component takes it: never looser than it was given. */
+function settingOf(key: string, value: unknown): unknown {
+  if (key === "validRange" && Array.isArray(value))
+    return value.map((limit, end) => rounded(limit, end === 0 ? "up" : "down"));
+  return key.endsWith("Error") ? rounded(value, "down") : value;
 }
 
 /** The config that `options` spell for an array of `dtype`; `undefined` if they spell none. */
@@ -94,12 +125,7 @@ export function configOf(options: object, dtype: Dtype | undefined): string | un
   return toJson({
     id: codec ?? "linquant",
     dtype: codec === "linear-quantize.rs" ? dtype : undefined,
-    ...Object.fromEntries(
-      settings.map(([key, value]) => [
-        snakeCase(key),
-        key.endsWith("Error") ? boundOf(value) : value,
-      ]),
-    ),
+    ...Object.fromEntries(settings.map(([key, value]) => [snakeCase(key), settingOf(key, value)])),
   });
 }
 
@@ -109,6 +135,6 @@ export function encodingConfigOf(options: CodecOptions | undefined, dtype: Dtype
   if (config !== undefined) return config;
   throw new LinquantError(
     "invalid-config",
-    "choose the error with one of absError, relError and bits",
+    "choose the error with absError, pointwiseError, relError or bits",
   );
 }

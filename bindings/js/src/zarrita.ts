@@ -60,6 +60,22 @@ function refuseRoundedFills(fills: unknown[]): void {
   }
 }
 
+/**
+ * `JSON.parse` may have rounded a limit outwards. For floats the next double inwards serves, since
+ * a value outside comes back exactly. For 64-bit integers that is up to 2,048 away.
+ */
+function safeLimit(limit: unknown, isLow: boolean, dtype: Dtype): unknown {
+  if (typeof limit !== "number" || Math.abs(limit) < 2 ** 53 || Math.abs(limit) > 2 ** 64)
+    return limit;
+  if (dtype === "int64" || dtype === "uint64") {
+    const message = `zarrita rounds limits beyond 2^53, so it cannot write an array whose valid_range ends near ${limit}`;
+    throw new LinquantError("unsupported", message);
+  }
+  const double = Float64Array.of(limit);
+  new BigInt64Array(double.buffer)[0]! += isLow === limit > 0 ? 1n : -1n;
+  return double[0];
+}
+
 class ZarritaCodec {
   readonly kind = "array_to_bytes";
   private readonly dtype: Dtype;
@@ -131,6 +147,9 @@ class ZarritaCodec {
       if (typeof bound === "number" && bound > Number.MAX_SAFE_INTEGER)
         settings.abs_error = bound * (1 - Number.EPSILON / 2);
     }
+    const limits = settings.valid_range;
+    if (Array.isArray(limits))
+      settings.valid_range = limits.map((limit, end) => safeLimit(limit, end === 0, dtype));
     const options = { config: toJson({ ...settings, id }) };
     const { config, warnings } = await resolveConfig(options, dtype, own);
     for (const warning of warnings) console.warn(`linquant: ${warning}`);

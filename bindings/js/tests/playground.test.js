@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, afterEach, test } from "node:test";
+import { encode } from "linquant";
 import { build, preview } from "vite";
 import {
   launchChromium,
@@ -68,6 +69,26 @@ test("each sample is drawn, and stays within its bound", async () => {
     assert.ok(error > 0 && error <= Number(await page.inputValue("#amount")), name);
     assert.equal(new Set(await Promise.all(["original", "decoded", "error"].map(picture))).size, 3);
   }
+});
+
+test("a file with settings that the form lacks is labelled as it was written", async () => {
+  const array = { data: Float32Array.of(0.5, 3, -9999, 70), shape: [2, 2] };
+  const limits = { fillValue: -9999, validRange: [0, 100], keepExtremes: true, tileShape: [1, 2] };
+  for (const [options, value, note] of [
+    [{ pointwiseError: 0.07 }, "≤ 7%", /^of each value, as/],
+    [{ pointwiseError: 0.01, absError: 0.5 }, "≤ 1%", /or 0\.5 if that is more/],
+    [{ absError: 0.25 }, "≤ 0.25", /^as the file states/],
+  ]) {
+    writeFileSync(join(folder, "limited.lq"), await encode(array, { ...options, ...limits }));
+    await open("limited.lq");
+    assert.equal(await text("#max-error .value"), value);
+    assert.match(await text("#max-error .note"), note);
+    assert.equal(await page.inputValue("#fill"), "-9999.0");
+    assert.match(await text("#file-note"), /valid_range, keep_extremes, tile_shape/);
+    assert.match(await text("#command"), /--config '.*"tile_shape":\[1,2\]/);
+  }
+  await page.getByRole("button", { name: "Weather", exact: true }).click();
+  assert.equal(await text("#beyond-form"), "");
 });
 
 test("downloads equal the command line's output, and nothing is sent anywhere", async () => {

@@ -39,6 +39,16 @@ write("int64", counts, 0, serializer=linquant.zarr.Linquant(abs_error=2), compre
 write("bool", smooth > 283, False, serializer=bound, compressors=None)
 write("float16", holed.astype("float16"), np.nan, serializer=bound)
 
+limited = {"valid_range": (275.3, 290), "keep_extremes": True, "tile_shape": (2, 4, 8)}
+pointwise = linquant.zarr.Linquant(pointwise_error=0.001, **limited)
+write("pointwise", holed, -9999, serializer=pointwise, compressors=None)
+turned = [TransposeCodec(order=(2, 0, 1))]
+write("pointwise-transposed", holed, np.nan, serializer=pointwise, filters=turned, compressors=None)
+v2_limited = linquant.numcodecs.Linquant(abs_error=0.1, **limited)
+write("v2-limited", holed, np.nan, zarr_format=2, compressors=v2_limited)
+long_limit = linquant.zarr.Linquant(abs_error=50, valid_range=(2**60 + 28_001, None))
+write("long-limit", counts, 0, serializer=long_limit, compressors=None)
+
 exact = linquant.zarr.Linquant(abs_error=0)
 write("bit-round", smooth, 0, serializer=exact, filters=[BitRound(keepbits=12)])
 write("delta", counts, 0, serializer=exact, filters=[Delta(dtype="<i8")], compressors=None)

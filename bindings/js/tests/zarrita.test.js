@@ -47,6 +47,10 @@ for (const name of [
   "migrated",
   "bit-round",
   "delta",
+  "pointwise",
+  "pointwise-transposed",
+  "v2-limited",
+  "long-limit",
 ]) {
   test(`Chromium reads the same bits as Python from the store "${name}"`, async () => {
     const inPage = async (url) => (await import("/page/read-store.js")).readStore(url);
@@ -66,6 +70,9 @@ for (const [name, Class] of [
   ["int64", BigInt64Array],
   ["bool", zarr.BoolArray],
   ["v2-compressor", Float32Array],
+  ["pointwise", Float32Array],
+  ["pointwise-transposed", Float32Array],
+  ["v2-limited", Float32Array],
 ]) {
   test(`zarrita writes the same chunks as Python to the store "${name}"`, async () => {
     const expected = loadStore(name);
@@ -124,6 +131,25 @@ test("a bound that zarrita may have rounded up is not exceeded", async () => {
   const array = await zarr.create(new Map(), options);
   await zarr.set(array, null, value);
   assert.ok(((await zarr.get(array, [0])) - value) ** 2n <= bound ** 2n);
+});
+
+test("a 64-bit limit that zarrita may have rounded stops a write", async () => {
+  const array = await zarr.open(loadStore("long-limit"), { kind: "array" });
+  await assert.rejects(
+    zarr.set(array, [0, 0, 0], 2n ** 60n),
+    ({ cause }) => cause.kind === "unsupported" && /valid_range/.test(cause.message),
+  );
+});
+
+test("floats stay within limits that zarrita has rounded outwards", async () => {
+  const limit = 2n ** 63n - 1n;
+  const text = `{"abs_error": ${2n ** 40n}, "valid_range": [${-limit}, ${limit}]}`;
+  const codecs = [{ name: "linquant", configuration: JSON.parse(text) }];
+  const options = { shape: [2], chunkShape: [2], dtype: "float64", codecs };
+  const array = await zarr.create(new Map(), options);
+  const data = Float64Array.of(1024 - 2 ** 63, 2 ** 63 - 1024);
+  await zarr.set(array, null, { data, shape: [2], stride: [1] });
+  assert.deepEqual((await zarr.get(array)).data, data);
 });
 
 test("a doubtful fill draws one warning for all chunks", async (t) => {

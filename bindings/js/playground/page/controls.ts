@@ -6,7 +6,7 @@ import { find, setText } from "./dom";
 const MODES: Record<Mode, { label: string; hint: string }> = {
   absError: {
     label: "Largest error",
-    hint: "Every value stays within this; 0 is lossless. In Zarr, only this mode has no seams between chunks.",
+    hint: "Every value stays within this; 0 is lossless. In Zarr, chunks have no seams.",
   },
   relError: {
     label: "Share of the range",
@@ -129,12 +129,14 @@ export function setRange(extent: Extent): void {
 function takeConfig(config: string): void {
   const stated = JSON.parse(config);
   const found = { absError: stated.abs_error, relError: stated.rel_error, bits: stated.bits };
-  const [name, value] = Object.entries(found).find(([, given]) => given !== undefined)!;
-  choice("mode").value = name;
+  // The form has no pointwise mode.
+  const [name, value] = Object.entries(found).find(([, given]) => given !== undefined) ?? [];
+  choice("mode").value = name ?? "absError";
   choice("packing").value = stated.packing;
-  amounts[mode()] = spell(value);
+  if (value !== undefined) amounts[mode()] = spell(value);
   // Read as text, which keeps 64-bit integers exact. The field takes decimal numbers only.
-  const [, fills = ""] = config.replace(/"(NaN|-?Infinity|0x\w+)"/g, "").split('"fill_value":');
+  const decimal = config.replace(/"(NaN|-?Infinity|0x\w+)"/g, "");
+  const [, fills = ""] = decimal.match(/"fill_value":([^"]*)/) ?? [];
   if (!fill.disabled) fill.value = fills.match(/[-+.\de]+/g)?.join(" ") ?? "";
 }
 

@@ -5,6 +5,13 @@ import { formatNumber, formatSize } from "./format";
 
 const FLAGS = { absError: "--abs-error", relError: "--rel-error", bits: "--bits" };
 
+const BEYOND_FORM = ["pointwise_error", "valid_range", "keep_extremes", "tile_shape"];
+
+/** The settings of a linquant file that the form has no control for. */
+function beyondForm(config = "{}"): string[] {
+  return Object.keys(JSON.parse(config)).filter((key) => BEYOND_FORM.includes(key));
+}
+
 /** A file's name without its extension. */
 export function stemOf(name: string): string {
   return name.replace(/(?<=.)\.[^.]*$/, "");
@@ -48,6 +55,19 @@ export function showArray(name: string, { dtype, shape, rawSize, config }: Summa
   setText("#name", name);
   setText("#type", `${dtype} · ${shape.join(" × ") || "one value"} · ${formatSize(rawSize)}`);
   find("#file-note").hidden = !config;
+  const lost = beyondForm(config).join(", ");
+  setText("#beyond-form", lost && `This form cannot show or keep the file's ${lost}.`);
+}
+
+/** The bound that a linquant file states, and a note on it. */
+function statedBound(bound: number | undefined, config = "{}"): [string, string] {
+  const { pointwise_error: share, abs_error: floor } = JSON.parse(config);
+  if (share !== undefined) {
+    const orFloor = floor ? `, or ${formatNumber(floor, 15)} if that is more` : "";
+    return [`≤ ${formatNumber(100 * share, 15)}%`, `of each value${orFloor}, as the file states`];
+  }
+  if (bound === undefined) return ["–", "needs the original"];
+  return [`≤ ${formatNumber(bound)}`, "as the file states"];
 }
 
 export function showOutcome(
@@ -80,13 +100,11 @@ export function showOutcome(
     );
     setFigure("rms-error", formatNumber(errors.rms), hasScale ? `PSNR ${psnr} dB` : otherwise);
   } else {
-    setFigure(
-      "max-error",
-      bound === undefined ? "–" : `≤ ${formatNumber(bound)}`,
-      bound === undefined ? "needs the original" : "as the file states",
-    );
+    setFigure("max-error", ...statedBound(bound, summary.config));
     setFigure("rms-error", "–", "needs the original");
   }
   setText("#warnings", outcome.warnings.map((warning) => `Warning: ${warning}.`).join(" "));
-  setText("#command", commandFor(name, summary, settings));
+  const needsConfig = !errors && beyondForm(summary.config).length > 0;
+  const withConfig = `linquant encode ARRAY.npy ARRAY.lq --config '${summary.config}'`;
+  setText("#command", needsConfig ? withConfig : commandFor(name, summary, settings));
 }
