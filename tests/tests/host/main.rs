@@ -15,6 +15,7 @@ mod process_model;
 mod puppets;
 mod resolving;
 mod samples;
+mod settings;
 mod streaming;
 mod threads;
 mod zarrs_codec;
