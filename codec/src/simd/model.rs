@@ -33,6 +33,24 @@ pub unsafe fn v128_store(address: *mut v128, vector: v128) {
     unsafe { address.write_unaligned(vector) }
 }
 
+/// # Safety
+///
+/// 4 bytes can be read at `address`.
+pub unsafe fn v128_load32_lane<const LANE: usize>(vector: v128, address: *const u32) -> v128 {
+    let mut lanes = lanes::<u32, 4>(vector);
+    // SAFETY: the caller vouches for the bytes.
+    lanes[LANE] = unsafe { address.read_unaligned() };
+    cast(lanes)
+}
+
+/// # Safety
+///
+/// 4 bytes can be read at `address`.
+pub unsafe fn v128_load32_zero(address: *const u32) -> v128 {
+    // SAFETY: the caller vouches for the bytes.
+    unsafe { v128_load32_lane::<0>(0, address) }
+}
+
 pub fn v128_any_true(vector: v128) -> bool {
     vector != 0
 }
@@ -150,6 +168,8 @@ define!(bitmask: i8x16_bitmask i8 => u16::from, u8x16_bitmask i8 => u16::from,
 
 define!(unary:
     i8x16_abs i8 => i8::wrapping_abs,
+    i16x8_abs i16 => i16::wrapping_abs,
+    i64x2_abs i64 => i64::wrapping_abs,
     i32x4_abs i32 => i32::wrapping_abs,
     f32x4_abs f32 => f32::abs,
     f32x4_floor f32 => libm::floorf,

@@ -27,7 +27,10 @@ impl TileCodec {
         let layout = Layout { geometry, mask: exceptions.as_ref().map(|it| &it.mask) };
         let mut numbers = Numbers { data: Vec::with_capacity(length), quantizer };
         match wide {
-            false => codes::decode::<u32>(&mut cursor, coding, layout, &mut numbers)?,
+            false => {
+                numbers.quantizer.expect_narrow_codes(geometry.count);
+                codes::decode::<u32>(&mut cursor, coding, layout, &mut numbers)?
+            }
             true => codes::decode::<u64>(&mut cursor, coding, layout, &mut numbers)?,
         }
         if let Some(exceptions) = exceptions {

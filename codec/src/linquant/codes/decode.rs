@@ -59,16 +59,19 @@ pub fn decode<L: Word>(
             let mut predictor = Predictor::from_byte(cursor.byte()?, geometry)?;
             let total = mask.is_none().then(|| predictor.take_running_sum(&mut base)).flatten();
             let mut decoder = fast::Decoder::new(cursor, present, total)?;
-            if mask.is_some() || predictor.looks_back() {
+            if mask.is_some() || predictor.steps().count() > 1 {
                 let unpack = |codes: &mut [L]| decoder.read(cursor, present, codes);
                 return read_whole(layout, predictor, base, &mut spread(layout, unpack), sink);
             }
-            let mut strip = Scratch::new(room(STRIP.min(present)));
-            for start in (0..present).step_by(STRIP) {
-                let length = STRIP.min(present - start);
-                decoder.read(cursor, length, &mut strip)?;
-                predictor.add(&mut strip[..length], base);
-                sink.push_codes(&strip[..length]);
+            let looks_back = predictor.looks_back();
+            let mut codes =
+                Scratch::new(room(if looks_back { present } else { STRIP.min(present) }));
+            for first in (0..present).step_by(STRIP) {
+                let (start, length) =
+                    (if looks_back { first } else { 0 }, STRIP.min(present - first));
+                decoder.read(cursor, length, &mut codes[start..])?;
+                predictor.add_from(start, &mut codes[..start + length], base);
+                sink.push_codes(&codes[start..][..length]);
             }
             Ok(())
         }

@@ -107,7 +107,7 @@ impl<L: Word> Decoder<L> {
             if self.flags[self.groups_read / 8] >> (self.groups_read % 8) & 1 == 0 {
                 *group = [self.total.unwrap_or(L::ZERO); GROUP];
             } else {
-                let length = decode_group(&cursor.padded()[..READ_AHEAD], self.total, group)?;
+                let length = decode_group(cursor.ahead(), self.total, group)?;
                 cursor.advance(length)?;
                 self.total = self.total.map(|_| group[GROUP - 1]);
             }
@@ -120,7 +120,7 @@ impl<L: Word> Decoder<L> {
 /// Returns the bytes read.
 #[inline(always)]
 fn decode_group<L: Word>(
-    bytes: &[u8],
+    bytes: &[u8; READ_AHEAD],
     mut total: Option<L>,
     group: &mut [L; GROUP],
 ) -> Result<usize> {

@@ -62,24 +62,13 @@ impl Extent {
 }
 
 fn least_magnitude<W: Word>(scalar: Scalar, data: &[u8]) -> u64 {
-    // Less one, a zero is the greatest. The compiler vectorises these loops.
-    #[inline(always)]
-    fn least<W: Word>(data: &[u8], magnitude: impl Fn(W) -> W) -> u64 {
-        let (one, mut least) = (W::wrap(1), [W::wrap(u64::MAX); 16]);
-        let blocks = data.chunks_exact(16 * W::BYTES);
-        let rest = words(blocks.remainder()).map(|bits| magnitude(bits).minus(one));
-        for block in blocks {
-            for (lane, least) in least.iter_mut().enumerate() {
-                *least = magnitude(W::read(&block[lane * W::BYTES..])).minus(one).min(*least);
-            }
-        }
-        rest.chain(least).min().map_or(0, |least| least.plus(one).into())
-    }
-    let kept = W::wrap(if scalar.is_float() { scalar.magnitude_mask() } else { u64::MAX });
-    match scalar.is_float() || scalar.sign_bit() == 0 {
-        true => least(data, |bits: W| bits & kept),
-        false => least(data, |bits: W| (bits ^ bits.sign_mask()).minus(bits.sign_mask())),
-    }
+    // Less one, a zero is the greatest.
+    let (least, rest) = match simd::enabled() {
+        true => kernels::least_magnitude_less_one::<W>(scalar, data),
+        false => (u64::MAX, data),
+    };
+    let others = words::<W>(rest).map(|bits| scalar.magnitude(bits.into()).minus(1));
+    others.fold(least, u64::min).plus(1) & scalar.mask()
 }
 
 fn rank_range<W: Word>(scalar: Scalar, data: &[u8]) -> (u64, u64) {
@@ -94,7 +83,7 @@ fn rank_range<W: Word>(scalar: Scalar, data: &[u8]) -> (u64, u64) {
 mod kernels {
     use alloc::borrow::Cow;
 
-    use super::{Scalar, Word};
+    use super::{Scalar, Word, words};
     use crate::simd::*;
 
     const STRIDE: usize = 128;
@@ -122,6 +111,50 @@ mod kernels {
             Some(vectors) => [bytemuck::bytes_of(&vectors), tail].concat().into(),
             None => data.into(),
         }
+    }
+
+    /// Also returns what is left to do.
+    pub fn least_magnitude_less_one<W: Word>(scalar: Scalar, data: &[u8]) -> (u64, &[u8]) {
+        let (blocks, tail) = data.as_chunks::<STRIDE>();
+        let (one, kept) = (repeat(W::wrap(1)), repeat(W::wrap(scalar.magnitude_mask())));
+        macro_rules! least {
+            ($abs:ident, $subtract:ident, $min:ident) => {
+                match (scalar.is_float(), scalar.sign_bit()) {
+                    (true, _) => {
+                        least(blocks, |v| $subtract(v128_and(v, kept), one), |a, b| $min(a, b))
+                    }
+                    (_, 0) => least(blocks, |v| $subtract(v, one), |a, b| $min(a, b)),
+                    _ => least(blocks, |v| $subtract($abs(v), one), |a, b| $min(a, b)),
+                }
+            };
+        }
+        let lanes = match W::BYTES {
+            1 => least!(i8x16_abs, u8x16_sub, u8x16_min),
+            2 => least!(i16x8_abs, u16x8_sub, u16x8_min),
+            4 => least!(i32x4_abs, u32x4_sub, u32x4_min),
+            _ => least!(i64x2_abs, u64x2_sub, u64x2_min),
+        };
+        (words::<W>(bytemuck::bytes_of(&lanes)).min().map_or(u64::MAX, W::into), tail)
+    }
+
+    #[inline(always)]
+    fn u64x2_min(a: v128, b: v128) -> v128 {
+        let signed = |v| v128_xor(v, u64x2_splat(1 << 63));
+        v128_bitselect(b, a, i64x2_gt(signed(a), signed(b)))
+    }
+
+    #[inline(always)]
+    fn least(
+        blocks: &[[u8; STRIDE]],
+        key: impl Fn(v128) -> v128,
+        min: impl Fn(v128, v128) -> v128,
+    ) -> v128 {
+        let mut kept = u64x2_splat(u64::MAX);
+        for half in blocks.as_flattened().as_chunks::<64>().0 {
+            let [a, b, c, d] = each!(load(half), |v| key(v));
+            kept = min(kept, min(min(a, b), min(c, d)));
+        }
+        kept
     }
 
     fn first(kept: v128, _: v128) -> v128 {
@@ -203,7 +236,7 @@ mod tests {
                 (0..301).for_each(|_| scalar.push(random.bits() & kept, &mut data));
                 agreed(|| {
                     let Extent { min, max } = Extent::of(scalar, &data);
-                    (min, max)
+                    (min, max, Extent { min, max }.least_magnitude(scalar, &data))
                 });
             }
         }

@@ -19,6 +19,9 @@ const MAX_SINGLE_POINTS: u64 = 1 << 12;
 /// With more, rounding errors in `f64` could take a point out of its own cell.
 const MAX_POINTS: u64 = 1 << 45;
 
+/// Few tiles span more.
+const USUAL_BINADES: u64 = 32;
+
 /// Binade `b` is the numbers from `2^b` to `2^(b + 1)` times the least positive one.
 pub struct GeometricGrid {
     scalar: Scalar,
@@ -163,6 +166,7 @@ impl GeometricGrid {
             - i128::from(exponent + bias) * i128::from(self.points);
         (first < last && offset.unsigned_abs() < u128::from(2 * most_codes)).then(|| Geometric {
             is_single: self.is_single,
+            is_closed: self.gap >= self.place(first) && offset <= 0,
             points: self.points,
             offset: offset as i64 as f64,
             start: libm::scalbn(1.0, exponent),
@@ -221,6 +225,10 @@ impl Mapping for GeometricGrid {
 
     fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
         self.kernel().map(Decoding::Geometric)
+    }
+
+    fn usual_codes(&self) -> Option<u64> {
+        Some(self.first_code.saturating_sub(self.gap) + USUAL_BINADES * self.points)
     }
 
     fn as_gapped(&mut self) -> Option<&mut dyn Gapped> {

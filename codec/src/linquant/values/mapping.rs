@@ -33,6 +33,11 @@ pub trait Mapping {
         None
     }
 
+    /// If decoding takes longer than looking up: a magnitude that most codes stay below.
+    fn usual_codes(&self) -> Option<u64> {
+        None
+    }
+
     fn as_gapped(&mut self) -> Option<&mut dyn Gapped> {
         None
     }

@@ -5,6 +5,7 @@ mod geometric;
 mod grid;
 mod kernels;
 mod levels;
+mod look_up;
 mod mapping;
 mod precision;
 mod quantizer;

@@ -7,6 +7,7 @@ use super::geometric::GeometricGrid;
 use super::grid::linear_grid;
 use super::kernels::BLOCK;
 use super::levels::{FloatLevels, IntegerLevels};
+use super::look_up::Numbers;
 use super::mapping::{Mapping, widen};
 use super::precision::{Limits, Precision};
 use crate::dtype::Number;
@@ -20,6 +21,9 @@ use crate::linquant::wire::cursor::{Cursor, malformed, push_varint};
 use crate::simd;
 use crate::word::{Blank, Word, with_word, words};
 
+/// A table pays for itself if each of its magnitudes stands for this many codes.
+const CODES_PER_KNOWN: usize = 16;
+
 pub struct Quantizer {
     pub(super) scalar: Scalar,
     precision: Precision,
@@ -30,6 +34,7 @@ pub struct Quantizer {
     mapping: Option<Box<dyn Mapping>>,
     /// What the points of a grid are held within.
     limits: Option<Extent>,
+    known: Option<Numbers>,
 }
 
 impl Quantizer {
@@ -96,7 +101,7 @@ impl Quantizer {
             true => Some(Extent { min, max }),
             false => limits.valid_range(scalar),
         };
-        Self { scalar, precision, extent, stores_extent, mapping, limits }
+        Self { scalar, precision, extent, stores_extent, mapping, limits, known: None }
     }
 
     /// The codes of the ends of the extent. One that is a limit takes the point at or beyond it.
@@ -178,8 +183,24 @@ impl Quantizer {
         }
     }
 
+    /// Decodes the usual codes ahead, if that is quicker for a tile of `count`.
+    pub fn expect_narrow_codes(&mut self, count: usize) {
+        let usual = self.mapping.as_ref().and_then(|mapping| mapping.usual_codes());
+        let Some(end) = usual.filter(|&end| end <= (count / CODES_PER_KNOWN) as u64) else {
+            return;
+        };
+        let first = if self.has_signed_codes() { -(end as i32) } else { 0 };
+        let (codes, mut data) =
+            ((first..end as i32).map(|code| code as u32).collect::<Vec<_>>(), Vec::new());
+        self.decode(&codes, &mut data);
+        self.known = Some(Numbers { first_code: first as u32, bytes: self.scalar.bytes, data });
+    }
+
     /// Appends the numbers that the codes stand for.
-    pub fn decode<L: Word>(&self, codes: &[L], data: &mut Vec<u8>) {
+    pub fn decode<L: Word>(&self, mut codes: &[L], data: &mut Vec<u8>) {
+        if let Some(known) = self.known.as_ref().filter(|_| L::BITS == 32) {
+            codes = &codes[known.look_up(bytemuck::cast_slice(codes), data)..];
+        }
         let (start, length) = (data.len(), codes.len() * self.scalar.bytes);
         data.reserve(length);
         self.decode_into(codes, &mut data.spare_capacity_mut()[..length]);

@@ -43,6 +43,11 @@ impl Cursor {
         &self.bytes[self.at..]
     }
 
+    #[inline(always)]
+    pub fn ahead(&self) -> &[u8; READ_AHEAD] {
+        self.padded().first_chunk().unwrap_or(&[0; READ_AHEAD])
+    }
+
     /// The next `count` bytes, followed by at least [`READ_AHEAD`] more.
     #[inline(always)]
     pub fn advance(&mut self, count: usize) -> Result<&[u8]> {

@@ -12,46 +12,37 @@ fn join(lanes: v128, bits: u32) -> v128 {
     v128_or(v128_and(lanes, u64x2_splat(0xffff_ffff)), u64x2_shl(u64x2_shr(lanes, 32), bits))
 }
 
-/// For each width up to 7, the factors of a dot product that joins 16-bit lanes which hold one
-/// value each; those for two; and what takes the gap out from between two bytes.
-static JOINING: [[[u32; 4]; 3]; 8] = {
-    let (mut table, mut width) = ([[[0; 4]; 3]; 8], 0);
+/// For each width up to 7, the factors of a dot product that joins 16-bit lanes which hold two
+/// values each; and what takes the gap out from between two bytes.
+static JOINING: [[[u32; 4]; 2]; 8] = {
+    let (mut table, mut width) = ([[[0; 4]; 2]; 8], 0);
     while width < 8 {
-        table[width] = [
-            [1 | 1 << 16 << width; 4],
-            [1 | 1 << 16 << (2 * width); 4],
-            [(256 - (1 << width)) * 0x1_0001; 4],
-        ];
+        table[width] = [[1 | 1 << 16 << (2 * width); 4], [(256 - (1 << width)) * 0x1_0001; 4]];
         width += 1;
     }
     table
 };
 
-/// For widths below 16, from 16-bit lanes.
+/// For widths up to 14, from 16-bit lanes. A branch on the width would often be mispredicted.
 #[inline(always)]
 fn pack_words([low, high]: [v128; 2], width: u32, output: &mut [u8]) {
-    let (output, bytes) = (&mut output[..OVERRUN], width as usize % 16);
-    if width <= 7 {
-        let [by_one, by_two] = load(&JOINING[bytes]);
-        let pairs = i16x8_narrow_i32x4(i32x4_dot_i16x8(low, by_one), i32x4_dot_i16x8(high, by_one));
-        let [first, second] = halves(join(i32x4_dot_i16x8(pairs, by_two), 4 * width));
-        first.write(output);
-        second.write(&mut output[bytes..]);
-        return;
-    }
-    for (eight, at) in [(low, 0), (high, bytes)] {
-        let odd = u32x4_shl(u32x4_shr(eight, 16), width);
-        let pairs = v128_or(v128_and(eight, u32x4_splat(0xffff)), odd);
-        let [first, second] = halves(join(pairs, 2 * width));
-        (first | second << (4 * width)).write(&mut output[at..]);
-        (second >> (64 - 4 * width)).write(&mut output[at + 8..]);
-    }
+    let output = &mut output[..OVERRUN];
+    let by_one = u32x4_splat(1 | 1 << 16 << width);
+    let (low, high) = (
+        join(i32x4_dot_i16x8(low, by_one), 2 * width),
+        join(i32x4_dot_i16x8(high, by_one), 2 * width),
+    );
+    let (firsts, seconds) = (u64x2_shuffle::<0, 2>(low, high), u64x2_shuffle::<1, 3>(low, high));
+    let (starts, ends) =
+        (v128_or(firsts, u64x2_shl(seconds, 4 * width)), u64x2_shr(seconds, 64 - 4 * width));
+    store(output, [u64x2_shuffle::<0, 2>(starts, ends)]);
+    store(&mut output[width as usize % 16..], [u64x2_shuffle::<1, 3>(starts, ends)]);
 }
 
 #[inline(always)]
 fn pack([a, b, c, d]: [v128; 4], width: u32, output: &mut [u8]) {
     let (output, bytes) = (&mut output[..OVERRUN], width as usize);
-    if width < 16 {
+    if width <= 14 {
         pack_words([i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d)], width, output);
     } else if width == 16 {
         store(output, [low_words(a, b), low_words(c, d)]);
@@ -134,7 +125,7 @@ fn residuals(block: &[u32; BLOCK], before: Option<&mut v128>) -> [v128; 4] {
 /// Returns the bytes written.
 #[inline(always)]
 fn pack_bytes(bytes: v128, width: usize, output: &mut [u8]) -> usize {
-    let [_, by_two, gaps] = load(&JOINING[width]);
+    let [by_two, gaps] = load(&JOINING[width]);
     let pairs = i16x8_sub(bytes, i16x8_mul(u16x8_shr(bytes, 8), gaps));
     let [first, second] = halves(join(i32x4_dot_i16x8(pairs, by_two), 4 * width as u32));
     first.write(output);

@@ -1,6 +1,7 @@
 //! From bits to codes.
 
-use super::sizes::{BLOCK, ESCAPE, OVERRUN};
+use super::sizes::{BLOCK, ESCAPE, GROUP, OVERRUN};
+use crate::linquant::wire::cursor::READ_AHEAD;
 use crate::simd::*;
 use crate::word::Word;
 
@@ -64,7 +65,41 @@ fn eight_residuals(bytes: &[u8], width: u32, summed: bool) -> v128 {
     let [order, factors, mask] = load(&WORD_UNPACKING[width as usize]);
     let raised = i16x8_mul(i8x16_swizzle(load::<1>(bytes)[0], order), factors);
     let signs = i16x8_shr(i16x8_shl(raised, 8), 15);
-    let residuals = v128_xor(v128_and(u16x8_shr(raised, 8), mask), signs);
+    sums_of_fours(v128_xor(v128_and(u16x8_shr(raised, 8), mask), signs), summed)
+}
+
+/// As [`WORD_UNPACKING`], for values that may lie in three bytes: the swizzles for the first byte
+/// and for the other two, the factors that shift the lowest bit to bit 7, and the mask.
+static WIDE_WORD_UNPACKING: [[[u16; 8]; 4]; 16] = {
+    let mut table = [[[0; 8]; 4]; 16];
+    let mut width = 1;
+    while width < ESCAPE as usize {
+        let mut lane = 0;
+        while lane < 8 {
+            let bit = lane * width;
+            table[width][0][lane] = 0x8000 + (bit / 8) as u16;
+            table[width][1][lane] = 0x0201 + 0x0101 * (bit / 8) as u16;
+            table[width][2][lane] = 1 << (7 - bit % 8);
+            table[width][3][lane] = (1 << (width - 1)) - 1;
+            lane += 1;
+        }
+        width += 1;
+    }
+    table
+};
+
+/// As [`eight_residuals`], for any width that does not escape.
+#[inline(always)]
+fn eight_wide_residuals(bytes: &[u8], width: u32, summed: bool) -> v128 {
+    let ([first, others, factors, mask], [bytes]) =
+        (load(&WIDE_WORD_UNPACKING[width as usize]), load(bytes));
+    let first = i16x8_mul(i8x16_swizzle(bytes, first), factors);
+    let halved = v128_or(u16x8_shr(first, 8), i16x8_mul(i8x16_swizzle(bytes, others), factors));
+    sums_of_fours(v128_xor(v128_and(halved, mask), i16x8_shr(i16x8_shl(first, 8), 15)), summed)
+}
+
+#[inline(always)]
+fn sums_of_fours(residuals: v128, summed: bool) -> v128 {
     let pairs = i16x8_add(residuals, u64x2_shl(residuals, 16));
     if summed { i16x8_add(pairs, u64x2_shl(pairs, 32)) } else { residuals }
 }
@@ -106,33 +141,85 @@ pub fn unpack_plain<L: Word>(
 /// With a `total`, stores running sums that start from it. Returns the bytes read, or `None` if a
 /// block is too wide.
 #[inline(always)]
-pub fn unpack_group(bytes: &[u8], total: Option<u32>, group: &mut [u32]) -> Option<usize> {
+pub fn unpack_group(
+    bytes: &[u8; READ_AHEAD],
+    total: Option<u32>,
+    group: &mut [u32; GROUP],
+) -> Option<usize> {
+    let (widths, summed) = (u32::read(bytes), total.is_some());
+    // Asked once for the group, since a block's width is hard to foretell.
+    let any_above = |limit: u32| {
+        ((widths & 0x7777_7777) + (15 - limit) * 0x1111_1111) & widths & 0x8888_8888 != 0
+    };
+    if !any_above(MAX_WORD_WIDTH) {
+        unpack_blocks(
+            bytes,
+            total,
+            group,
+            #[inline(always)]
+            |bytes, width| {
+                let low = eight_residuals(bytes, width, summed);
+                Some((
+                    widen(low, eight_residuals(&bytes[width as usize..], width, summed)),
+                    2 * width,
+                ))
+            },
+        )
+    } else if !any_above(ESCAPE - 1) {
+        unpack_blocks(
+            bytes,
+            total,
+            group,
+            #[inline(always)]
+            |bytes, width| {
+                let low = eight_wide_residuals(bytes, width, summed);
+                Some((
+                    widen(low, eight_wide_residuals(&bytes[width as usize..], width, summed)),
+                    2 * width,
+                ))
+            },
+        )
+    } else {
+        unpack_blocks(
+            bytes,
+            total,
+            group,
+            #[inline(always)]
+            |bytes, width| {
+                let (start, width) =
+                    if width == ESCAPE { (1, bytes[0].into()) } else { (0, width) };
+                if width > MAX_UNPACK_WIDTH {
+                    return None;
+                }
+                let values = unpack(&bytes[start as usize..], width);
+                let sums = |residuals| if summed { running_sums(residuals) } else { residuals };
+                Some((each!(values, |values| sums(unzigzag(values))), start + 2 * width))
+            },
+        )
+    }
+}
+
+/// `unpack` gives a block and its length. Each vector's own running sums come first: they are
+/// cheaper in narrow lanes.
+#[inline(always)]
+fn unpack_blocks(
+    bytes: &[u8; READ_AHEAD],
+    total: Option<u32>,
+    group: &mut [u32; GROUP],
+    unpack: impl Fn(&[u8], u32) -> Option<([v128; 4], u32)>,
+) -> Option<usize> {
     let (mut widths, mut end) = (u32::read(bytes), 4);
     let mut carry = u32x4_splat(total.unwrap_or(0));
     for block in group.as_chunks_mut::<BLOCK>().0 {
-        let mut width = widths & 15;
-        // Each vector's own running sums come first: they are cheaper in narrow lanes.
-        let vectors = if width <= MAX_WORD_WIDTH {
-            let bytes = &bytes[end..][..OVERRUN];
-            let low = eight_residuals(bytes, width, total.is_some());
-            widen(low, eight_residuals(&bytes[width as usize..], width, total.is_some()))
-        } else {
-            if width == ESCAPE {
-                width = Some(bytes[end].into()).filter(|&width| width <= MAX_UNPACK_WIDTH)?;
-                end += 1;
-            }
-            each!(unpack(&bytes[end..], width), |values| match total {
-                Some(_) => running_sums(unzigzag(values)),
-                None => unzigzag(values),
-            })
-        };
+        // No group that is unpacked here is longer than this mask, which spares a check.
+        let (vectors, length) = unpack(&bytes[end % 512..][..1 + OVERRUN], widths & 15)?;
         let carried = each!(vectors, |vector| {
             let sums = i32x4_add(vector, carry);
             carry = if total.is_some() { i32x4_shuffle::<3, 3, 3, 3>(sums, sums) } else { carry };
             sums
         });
         store(block, carried);
-        (widths, end) = (widths >> 4, end + 2 * width as usize);
+        (widths, end) = (widths >> 4, end + length as usize);
     }
     Some(end)
 }

@@ -21,7 +21,7 @@ pub fn accumulate<L: Word>(codes: &mut [L], stride: usize, base: L) {
     }
 }
 
-fn offset_first<L: Word>(codes: &mut [L], count: usize, offset: L) {
+pub fn offset_first<L: Word>(codes: &mut [L], count: usize, offset: L) {
     if offset != L::ZERO {
         let count = count.min(codes.len());
         codes[..count].iter_mut().for_each(|code| *code = code.plus(offset));

@@ -41,7 +41,7 @@ impl Predictor {
     }
 
     /// The stride of each difference.
-    pub(super) fn steps(self) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn steps(self) -> impl DoubleEndedIterator<Item = usize> {
         (0..AXES).flat_map(move |axis| (0..self.orders[axis]).map(move |_| self.strides[axis]))
     }
 
@@ -69,6 +69,13 @@ impl Predictor {
         let last = steps.next_back().unwrap_or(residuals.len());
         steps.for_each(|stride| difference::accumulate(residuals, stride, L::ZERO));
         difference::accumulate(residuals, last, base);
+    }
+
+    /// As [`Self::add`], for a predictor of one step at most, where the codes before `start` are done.
+    pub fn add_from<L: Word>(self, start: usize, codes: &mut [L], base: L) {
+        let stride = self.steps().next().unwrap_or(codes.len());
+        difference::offset_first(&mut codes[start..], stride.saturating_sub(start), base);
+        difference::accumulate(&mut codes[start.saturating_sub(stride)..], stride, L::ZERO);
     }
 
     #[inline(never)]

@@ -1,8 +1,8 @@
 //! Kernels for the grid of a pointwise bound.
 
 use super::blocks::{decode_blocks, encode_blocks};
-use super::quad::Quad;
-use super::stored::Lanes;
+use super::quad::{Quad, Singles};
+use super::stored::{Lanes, StoredFloat};
 use crate::simd::*;
 use crate::word::{Blank, Word};
 
@@ -25,6 +25,8 @@ impl Curve {
 #[derive(Clone, Copy)]
 pub struct Geometric {
     pub is_single: bool,
+    /// Whether the gap reaches beyond `start`, and beyond where the formula would put zero.
+    pub is_closed: bool,
     pub points: u64,
     pub offset: f64,
     pub start: f64,
@@ -32,6 +34,32 @@ pub struct Geometric {
     pub end_code: f64,
     /// Of the points below `start`. Without one, zero is all that is covered there.
     pub step: Option<f64>,
+}
+
+/// The commonest case, in which a tile's gap leaves nothing but zero below `start`. The steps that
+/// need no floats are in integers, which shortens the chain that each vector waits on.
+#[inline(never)]
+pub fn encode_closed<S: StoredFloat<Exact = Singles>>(
+    _: S,
+    grid: Geometric,
+    data: &[u8],
+    codes: &mut [u32],
+) -> usize {
+    let Curve { pole, scale, shift } = Curve::with_points(grid.points);
+    let [pole, scale, shift] = [pole, scale, shift].map(Singles::splat);
+    let (points, offset) = (i32x4_splat(grid.points as i32), i32x4_splat(grid.offset as i32));
+    encode_blocks(S::BYTES, data, codes, |data, codes| {
+        let block = each!(QUADS, |quad| {
+            let values = S::load_exact(&data[4 * quad * S::BYTES..]);
+            let (fields, negative) = (i32x4_shr(values.abs().0, 23), i32x4_shr(values.0, 31));
+            let point = pole.sub(scale.div(values.split().1.add(shift))).nearest();
+            let places = i32x4_add(i32x4_add(i32x4_dot_i16x8(fields, points), offset), point);
+            // The formula puts zero below the gap.
+            i32x4_sub(v128_xor(i32x4_max(places, i32x4_splat(0)), negative), negative)
+        });
+        store(codes, block);
+        true
+    })
 }
 
 #[inline(never)]
@@ -54,24 +82,19 @@ pub fn encode<S: Lanes, L: Word>(
     ]
     .map(S::Quad::splat);
     encode_blocks(S::BYTES, data, codes, |data, codes| {
-        let mut missed = zero;
-        each!(QUADS, |quad| {
-            let values = stored.load_lanes(&data[4 * quad * S::BYTES..]);
+        let mut all_inner = zero;
+        for (data, codes) in data.chunks_exact(4 * S::BYTES).zip(codes.as_chunks_mut::<4>().0) {
+            let values = stored.load_lanes(data);
             let magnitudes = values.abs();
             let (fields, significands) = magnitudes.split();
             let point = pole.sub(scale.div(significands.add(shift))).round();
             let is_inner = magnitudes.less(start);
             let outer = fields.mul(points).add(offset).add(point).and_not(is_inner);
             let inner = magnitudes.and(is_inner);
-            let places = if grid.step.is_some() {
-                outer.or(inner.div(step))
-            } else {
-                missed = missed.or(inner);
-                outer
-            };
-            places.or(values.and_not(magnitudes)).store_nearest(&mut codes[4 * quad..]);
-        });
-        !missed.any()
+            outer.or(inner.div(step).or(values.and_not(magnitudes))).store_nearest(codes);
+            all_inner = all_inner.or(inner);
+        }
+        grid.step.is_some() || !all_inner.any()
     })
 }
 
@@ -86,41 +109,27 @@ pub fn decode<S: Lanes, L: Word>(
     let (Curve { pole, scale, shift }, points) =
         (Curve::with_points(grid.points), grid.points as f64);
     // Half a point keeps the field of a binade's first clear of a tie.
-    let [centre, per_point, pole, scale, shift, points, first, step, zero] = [
-        0.5 - points / 2.0 - grid.offset,
-        1.0 / points,
-        pole + grid.offset,
-        scale,
-        shift,
-        points,
-        grid.first_code,
-        grid.step.unwrap_or(0.0),
-        0.0,
-    ]
-    .map(S::Quad::splat);
+    let centre = 0.5 - points / 2.0 - grid.offset;
+    let [centre, per_point, pole, scale, shift, points] =
+        [centre, 1.0 / points, pole + grid.offset, scale, shift, points].map(S::Quad::splat);
+    let [first, step, zero] = [grid.first_code, grid.step.unwrap_or(0.0), 0.0].map(S::Quad::splat);
     let end = (grid.end_code as u64).min(1 << (L::BITS - 2));
     let (lowest, count) =
         if signed { (1.minus(end), (2 * end).saturating_sub(1)) } else { (0, end) };
     decode_blocks(S::BYTES, codes, data, |codes, data| {
-        let mut missed = zero;
-        each!(QUADS, |quad| {
-            let values = S::Quad::from_codes(&codes[4 * quad..]);
+        let mut all_inner = zero;
+        for (codes, data) in
+            codes.as_chunks::<4>().0.iter().zip(data.chunks_exact_mut(4 * S::BYTES))
+        {
+            let values = S::Quad::from_codes(codes);
             let places = values.abs();
             let (fields, powers) = places.add(centre).mul(per_point).nearest_field();
             let significands = scale.div(fields.mul(points).add(pole.sub(places))).sub(shift);
             let is_inner = places.less(first);
             let (outer, inner) = (significands.mul(powers).and_not(is_inner), places.and(is_inner));
-            let magnitudes = if grid.step.is_some() {
-                outer.or(inner.mul(step))
-            } else {
-                missed = missed.or(inner);
-                outer
-            };
-            stored.store_lanes(
-                &mut data[4 * quad * S::BYTES..],
-                magnitudes.or(values.and_not(places)),
-            );
-        });
+            stored.store_lanes(data, outer.or(inner.mul(step).or(values.and_not(places))));
+            all_inner = all_inner.or(inner);
+        }
         let is_beyond = match L::BITS {
             32 => any_from(
                 each!(load(codes), |four| i32x4_sub(four, u32x4_splat(lowest as u32))),
@@ -130,7 +139,7 @@ pub fn decode<S: Lanes, L: Word>(
                 .iter()
                 .fold(false, |any, code| any | (code.minus(L::wrap(lowest)).into() >= count)),
         };
-        !(is_beyond || missed.any())
+        !is_beyond && (grid.step.is_some() || !all_inner.any())
     })
 }
 

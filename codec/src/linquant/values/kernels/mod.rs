@@ -162,6 +162,12 @@ impl Encoding {
             (Self::Affine { origin, scale }, 32, _) => {
                 for_number!(scalar, encode_affine(origin, scale, data, codes))
             }
+            (Self::Geometric(grid), 32, _) if grid.is_single && grid.is_closed => {
+                for_single!(
+                    scalar,
+                    geometric::encode_closed(grid, data, bytemuck::cast_slice_mut(codes))
+                )
+            }
             (Self::Geometric(grid), 32, _) => {
                 for_lanes!(scalar, grid, geometric::encode(grid, data, codes))
             }
