@@ -4,15 +4,18 @@ use arbitrary::Arbitrary;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed as hash;
 
-/// The magic number and the version.
-pub const START: &[u8] = b"\x89LQ\x01";
+const MAGIC: &[u8] = b"\x89LQ";
 
 #[derive(Arbitrary, Debug, Serialize, Deserialize)]
 pub enum Mode {
     AbsError(f64),
     RelError(f64, f64),
     Bits(u8),
+    Pointwise(f64, f64),
 }
+
+/// The ends of the valid range, and `keep_extremes`.
+pub type Limits = (Option<u64>, Option<u64>, bool);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Header {
@@ -22,13 +25,30 @@ pub struct Header {
     pub mode: Mode,
     pub packing: u32,
     pub fills: Vec<u8>,
+    /// Only version 2 has them.
+    #[serde(skip)]
+    pub limits: Option<Limits>,
 }
 
 impl Header {
     /// The header of a stream, and where it ends.
     pub fn read(stream: &[u8]) -> Option<(Self, usize)> {
-        let (header, rest) = postcard::take_from_bytes(stream.get(START.len()..)?).ok()?;
+        let (&version, rest) = stream.get(MAGIC.len()..)?.split_first()?;
+        let (mut header, mut rest): (Self, _) = postcard::take_from_bytes(rest).ok()?;
+        if version >= 2 {
+            let limits;
+            (limits, rest) = postcard::take_from_bytes(rest).ok()?;
+            header.limits = Some(limits);
+        }
         Some((header, stream.len() - rest.len()))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let (version, fields) = match self.limits {
+            None => (1, postcard::to_allocvec(self)),
+            Some(limits) => (2, postcard::to_allocvec(&(self, limits))),
+        };
+        [MAGIC, &[version], &fields.unwrap()].concat()
     }
 }
 

@@ -53,10 +53,15 @@ impl Sample {
     /// A `linquant` config, whose fills are elements of the array.
     pub fn config(&self, input: &mut Unstructured) -> Result<Value> {
         let bound = |number: f64| if number.is_finite() { number.abs() } else { 0.0 };
-        let mut config = match input.int_in_range(0..=3)? {
+        let mut config = match input.int_in_range(0..=5)? {
             0 => json!({ "abs_error": bound(input.arbitrary()?) }),
             1 => json!({ "abs_error": f64::from(input.arbitrary::<u16>()?) / 64.0 }),
             2 => json!({ "rel_error": bound(input.arbitrary::<f32>()?.into()) }),
+            3 => json!({ "pointwise_error": bound(input.arbitrary()?).fract() }),
+            4 => json!({
+                "pointwise_error": f64::from(input.arbitrary::<u16>()?) / 65536.0,
+                "abs_error": bound(input.arbitrary::<f32>()?.into()),
+            }),
             _ => json!({ "bits": input.int_in_range(1..=64)? }),
         };
         config["packing"] = json!(input.choose(&PACKINGS)?);
@@ -68,6 +73,16 @@ impl Sample {
             }
         }
         config["fill_value"] = fills.into();
+        // With zero between them, limits cannot cross when they are rounded.
+        let (low, high): (Option<f32>, Option<f32>) = input.arbitrary()?;
+        config["valid_range"] =
+            json!([low.map(|it| -bound(it.into())), high.map(|it| bound(it.into()))]);
+        config["keep_extremes"] = input.arbitrary::<bool>()?.into();
+        if self.dtype.bits() > 1 && self.array_type.count() <= 1500 && input.arbitrary()? {
+            let side = |&length: &u64| input.int_in_range(length / 4 + 1..=length + 1);
+            let sides: Result<Vec<_>> = self.array_type.shape().iter().map(side).collect();
+            config["tile_shape"] = sides?.into();
+        }
         Ok(config)
     }
 

@@ -31,8 +31,9 @@ fn run(input: &mut Unstructured) -> Result<()> {
         mode: input.arbitrary()?,
         packing: input.int_in_range(0..=3)?,
         fills: input.arbitrary()?,
+        limits: input.arbitrary()?,
     };
-    let mut stream = [container::START, &postcard::to_allocvec(&header).unwrap()].concat();
+    let mut stream = header.to_bytes();
     if header.tile_shape.is_empty() {
         stream.extend(if header.shape.contains(&0) { &[][..] } else { &CONSTANT_TILE });
     } else {

@@ -26,7 +26,8 @@ fn run(input: &mut Unstructured) -> Result<()> {
     let (decoded, stream) = round_trip(&config, &sample.data);
     config["packing"] = (*input.choose(&PACKINGS)?).into();
     assert!(round_trip(&config, &sample.data).0 == decoded, "packing changed values: {config}");
-    if config["abs_error"].is_number() {
+    let share = config["pointwise_error"].as_f64();
+    if (config["abs_error"].is_number() || share.is_some()) && config["keep_extremes"] == false {
         assert!(round_trip(&config, &decoded).0 == decoded, "values drifted: {config}");
     }
 
@@ -48,26 +49,50 @@ fn run(input: &mut Unstructured) -> Result<()> {
         assert!(!is_fill(before), "the fill {before:02x?} changed: {config}");
         assert!(!is_fill(after) || after.iter().all(|&byte| byte == 0), "{after:02x?}: {config}");
         for (a, b) in before.chunks(width).zip(after.chunks(width)) {
-            assert!(a == b || is_within(dtype, a, b, bound), "{a:02x?} to {b:02x?}: {config}");
+            if a == b {
+                continue;
+            }
+            let [x, y] = [a, b].map(|bytes| value(dtype, bytes));
+            // The product is rounded up here. The seeded tests hold it in exact arithmetic.
+            let part = share.map(|share| (share * x.abs().next_up()).next_up());
+            let bound =
+                part.map(|it| it.max(config["abs_error"].as_f64().unwrap_or(0.0))).or(bound);
+            assert!(is_within(dtype, a, b, bound), "{a:02x?} to {b:02x?}: {config}");
+            let [low, high] = [0, 1].map(|end| config["valid_range"][end].as_f64());
+            let is_valid = |it: f64| (low.unwrap_or(it)..=high.unwrap_or(it)).contains(&it);
+            assert!(is_valid(x) && is_valid(y), "{x} to {y} is beyond the limits: {config}");
         }
     }
     Ok(())
 }
 
+fn bits(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &it| bits << 8 | u64::from(it))
+}
+
+fn integer(dtype: Dtype, bytes: &[u8]) -> i128 {
+    let spare = if dtype.number() == Number::Signed { 128 - dtype.bits() } else { 0 };
+    i128::from(bits(bytes)) << spare >> spare
+}
+
+/// Exact for floats.
+fn value(dtype: Dtype, bytes: &[u8]) -> f64 {
+    match dtype.number() {
+        Number::Float { fraction_bits: 7 } => bf16::from_bits(bits(bytes) as u16).to_f64(),
+        Number::Float { fraction_bits: 10 } => f16::from_bits(bits(bytes) as u16).to_f64(),
+        Number::Float { fraction_bits: 23 } => f32::from_bits(bits(bytes) as u32).into(),
+        Number::Float { .. } => f64::from_bits(bits(bytes)),
+        _ => integer(dtype, bytes) as f64,
+    }
+}
+
 /// Whether both numbers are finite and, in exact arithmetic, within any bound of each other.
 fn is_within(dtype: Dtype, a: &[u8], b: &[u8], bound: Option<f64>) -> bool {
-    let bits = |bytes: &[u8]| bytes.iter().rev().fold(0u64, |bits, &it| bits << 8 | u64::from(it));
-    let Number::Float { fraction_bits } = dtype.number() else {
-        let spare = if dtype.number() == Number::Signed { 128 - dtype.bits() } else { 0 };
-        let [a, b] = [a, b].map(|bytes| i128::from(bits(bytes)) << spare >> spare);
-        return bound.is_none_or(|bound| a.abs_diff(b) <= bound as u128);
-    };
-    let [a, b] = [a, b].map(bits).map(|bits| match fraction_bits {
-        7 => bf16::from_bits(bits as u16).to_f64(),
-        10 => f16::from_bits(bits as u16).to_f64(),
-        23 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    });
+    if !matches!(dtype.number(), Number::Float { .. }) {
+        let error = integer(dtype, a).abs_diff(integer(dtype, b));
+        return bound.is_none_or(|bound| error <= bound as u128);
+    }
+    let [a, b] = [a, b].map(|bytes| value(dtype, bytes));
     // With the larger magnitude first, `lost` is exactly what the subtraction rounded away.
     let (large, small) = if a.abs() > b.abs() { (a, b) } else { (b, a) };
     let difference = large - small;

@@ -1,15 +1,21 @@
 //! Streams that are cut, altered or forged.
 
-use linquant_codec::dtype::Dtype;
+use linquant_codec::dtype::{Dtype, Number};
 use linquant_codec::error::ErrorKind::{CorruptStream, Unsupported};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::inputs::{Dice, for_all_cases};
+use super::numbers::Numbers;
+use super::request::Request;
 use super::{NO_CONFIG, PACKINGS, Sample, with};
 use crate::builds::{assert_error, decode};
 
-/// One tile in each packing, no tile, and three tiles.
+/// Parts of a tile's first byte.
+const PLAIN: u8 = 1;
+const WIDE: u8 = 0x10;
+
+/// One tile in each packing, no tile, and three tiles; then the same kinds in format version 2.
 fn streams() -> Vec<Vec<u8>> {
     let wave = |at: u32| if at % 41 < 3 { f64::NAN } else { (f64::from(at) / 30.0).sin() };
     let mut lone = Sample::of(Dtype::Float32, &(0..1200).map(wave).collect::<Vec<_>>());
@@ -18,6 +24,12 @@ fn streams() -> Vec<Vec<u8>> {
     let mut streams =
         PACKINGS.map(|packing| lone.encode(&with(&config, "packing", packing))).to_vec();
     streams.extend([Sample::of(Dtype::Int8, &[]).encode(&config), three_tiles([1, 2, 3])]);
+    let few = Sample::of(Dtype::Float32, &(0..150).map(wave).collect::<Vec<_>>());
+    let config =
+        json!({"pointwise_error": 0.1, "valid_range": [-0.9, 0.99], "keep_extremes": true});
+    streams.extend(PACKINGS.map(|packing| few.encode(&with(&config, "packing", packing))));
+    streams.push(Sample::of(Dtype::Int8, &[]).encode(&config));
+    streams.push(few.encode(&with(&config, "tile_shape", [60])));
     streams
 }
 
@@ -89,7 +101,7 @@ fn what_a_later_release_may_write_asks_for_a_newer_linquant() {
     let (header, body) = (*b"\x89LQ\x01\x06\x01\x64\x00\x02\x08\x01\x00", [2, 14, 1, 0]);
     assert_eq!(Sample::decoded(&forge(&header, &body)).numbers, [7; 100]);
     // The version, the dtype, the mode and the packing; then a tile's kind, flags and predictor.
-    for (at, byte) in [(3, 2), (4, 16), (8, 3), (10, 3), (12, 4), (12, 0x42), (14, 3), (14, 0x40)] {
+    for (at, byte) in [(3, 3), (4, 16), (8, 4), (10, 3), (12, 4), (12, 0x42), (14, 3), (14, 0x40)] {
         let mut bytes = [&header[..], &body].concat();
         bytes[at] = byte;
         let stream = forge(&bytes[..header.len()], &bytes[header.len()..]);
@@ -105,16 +117,105 @@ fn an_altered_body_with_a_valid_checksum_decodes_alike_everywhere() {
         let (key, value) = case.dice.pick(&mode);
         cut_to_one_tile(&mut case.sample);
         let stream = case.sample.encode(&with(&case.config, key, value));
-        let end = stream.len() - 4;
-        let splits = |&at: &usize| forge(&stream[..at], &stream[at..end]) == stream;
-        let start = (0..end.min(128)).find(splits).expect("a header and a lone tile");
-        for _ in 0..20 {
-            let forged = forge(&stream[..start], &altered(&stream[start..end], &mut case.dice));
-            if let Err(error) = decode(NO_CONFIG, None, &forged) {
-                assert!(matches!(error.kind, CorruptStream | Unsupported), "{error}");
-            }
+        let (header, body) = split(&stream);
+        (0..20).for_each(|_| assert_decodes_alike(header, &altered(body, &mut case.dice)));
+    });
+}
+
+#[test]
+fn an_altered_header_or_body_of_version_2_with_a_valid_checksum_decodes_alike_everywhere() {
+    for_all_cases(9, 25, |mut case| {
+        cut_to_one_tile(&mut case.sample);
+        let config = Request::any(&mut case).config;
+        let stream = case.sample.encode(&config);
+        let (header, body) = split(&stream);
+        for _ in 0..12 {
+            assert_decodes_alike(header, &altered(body, &mut case.dice));
+            assert_decodes_alike(&altered(header, &mut case.dice), body);
         }
     });
+}
+
+fn varint(number: u64) -> Vec<u8> {
+    let groups = (64 - number.leading_zeros()).div_ceil(7).max(1);
+    (0..groups)
+        .map(|at| (number >> (7 * at)) as u8 & 0x7f | u8::from(at + 1 < groups) << 7)
+        .collect()
+}
+
+#[test]
+fn any_gap_and_any_codes_of_a_geometric_grid_decode_alike_and_finite() {
+    let mut dice = Dice::new(10);
+    for &dtype in Dtype::ALL.iter().filter(|dtype| dtype.number() != Number::Truth) {
+        let mut forged = 0;
+        for _ in 0..300 {
+            let share = dice.pick(&[0.9, 0.3, 0.01, 1e-5, 1e-12]);
+            let config =
+                json!({"pointwise_error": share, "abs_error": dice.pick(&[0.0, 1e-3, 2.0])});
+            let stream =
+                Sample::of(dtype, &[100.0; 128]).encode(&with(&config, "packing", "plain"));
+            // A constant tile is its kind, any gap, its base, and a width of 0.
+            let (header, body) = split(&stream);
+            if body.iter().filter(|&&byte| byte < 0x80).count() < 4 {
+                continue;
+            }
+            let [gap, base] = [0; 2].map(|_| match dice.below(4) {
+                0 => (1u64 << dice.below(64)).wrapping_sub(dice.below(3)),
+                1 => dice.pick(&[0, 1, u64::MAX]),
+                _ => dice.bits() >> dice.below(64),
+            });
+            let (kind, most) = dice.pick(&[(PLAIN, 32), (PLAIN | WIDE, 64)]);
+            // No body is longer than a raw one.
+            let width = dice.below(most.min(u64::from(dtype.component_bits()) - 2) + 1) as u8;
+            let codes = (0..16 * usize::from(width)).map(|_| dice.bits() as u8).collect();
+            let body = [vec![kind], varint(gap), varint(base), vec![width], codes].concat();
+            let numbers = Sample::decoded(&forge(header, &body)).numbers;
+            assert!(numbers.iter().all(|&bits| Numbers(dtype).rank(bits).is_some()), "{config}");
+            forged += 1;
+        }
+        assert!(forged > 30, "{dtype} seldom had a geometric grid");
+    }
+}
+
+#[test]
+fn settings_that_no_encoder_writes_are_damage() {
+    let (half, one, minus_zero) = ("000000000000e03f", "000000000000f03f", "0000000000000080");
+    let decoded = |version: u8, dtype: u8, mode: &str, limits: &str| {
+        let header = hex::decode(format!("894c51{version:02x}{dtype:02x}010100{mode}0000{limits}"));
+        let raw = if dtype == 10 { &[0, 0, 0][..] } else { &[0, 0] };
+        decode(NO_CONFIG, None, &forge(&header.unwrap(), raw))
+    };
+    let pointwise = &format!("03{half}{one}")[..];
+    decoded(2, 10, pointwise, "0101010201").unwrap();
+    for (version, dtype, mode, limits, words) in [
+        (1, 10, pointwise, "", "version"),
+        (2, 10, "0208", "000000", "version"),
+        (2, 10, &format!("03{one}{one}"), "000000", "error bound"),
+        (2, 10, &format!("03{half}{minus_zero}"), "000000", "error bound"),
+        // Limits that cross, are infinite, are −0, are too wide, or are on truth values.
+        (2, 10, pointwise, "0102010100", "valid range"),
+        (2, 10, pointwise, "000180f80100", "valid range"),
+        (2, 10, pointwise, "018080020000", "valid range"),
+        (2, 6, pointwise, "0180020000", "valid range"),
+        (2, 0, pointwise, "01000000", "valid range"),
+        (2, 10, pointwise, "000002", "damaged"),
+    ] {
+        assert_error(decoded(version, dtype, mode, limits), CorruptStream, words);
+    }
+}
+
+/// The header and the body of a lone tile.
+fn split(stream: &[u8]) -> (&[u8], &[u8]) {
+    let end = stream.len() - 4;
+    let mut splits = (0..end.min(160)).map(|at| stream[..end].split_at(at));
+    splits.find(|(header, body)| forge(header, body) == stream).expect("a header and a lone tile")
+}
+
+#[track_caller]
+fn assert_decodes_alike(header: &[u8], body: &[u8]) {
+    if let Err(error) = decode(NO_CONFIG, None, &forge(header, body)) {
+        assert!(matches!(error.kind, CorruptStream | Unsupported), "{error}");
+    }
 }
 
 /// Only a lone tile can be forged.

@@ -13,22 +13,28 @@ use sha2::{Digest, Sha256};
 use super::{NO_CONFIG, Sample};
 use crate::builds::{SANDBOX, assert_same, decode_region};
 
-fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("frozen/v1")
+const VERSIONS: [&str; 2] = ["v1", "v2"];
+
+pub fn folder(version: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("frozen").join(version)
 }
 
-fn manifest() -> Vec<Value> {
-    serde_json::from_slice(&fs::read(folder().join("manifest.json")).unwrap()).unwrap()
+pub fn manifest(version: &str) -> Vec<Value> {
+    serde_json::from_slice(&fs::read(folder(version).join("manifest.json")).unwrap()).unwrap()
 }
 
-fn decoded(name: &Value) -> Sample {
-    Sample::decoded(&fs::read(folder().join(name.as_str().unwrap())).unwrap())
+fn entries() -> impl Iterator<Item = (&'static str, Value)> {
+    VERSIONS.into_iter().flat_map(|it| manifest(it).into_iter().map(move |entry| (it, entry)))
+}
+
+fn decoded(version: &str, name: &Value) -> Sample {
+    Sample::decoded(&fs::read(folder(version).join(name.as_str().unwrap())).unwrap())
 }
 
 #[test]
 fn each_file_decodes_to_the_same_bits() {
-    for entry in manifest() {
-        let sample = decoded(&entry["file"]);
+    for (version, entry) in entries() {
+        let sample = decoded(version, &entry["file"]);
         assert_eq!(entry["dtype"], sample.dtype.name());
         assert_eq!(entry["shape"], Value::from(&sample.shape[..]));
         assert_eq!(entry["sha256"], hex::encode(Sha256::digest(sample.bytes())), "{entry}");
@@ -37,23 +43,26 @@ fn each_file_decodes_to_the_same_bits() {
 
 #[test]
 fn each_input_and_config_still_give_the_same_values() {
-    for entry in manifest() {
-        let again = decoded(&entry["input"]).round_trip(&entry["config"]);
-        assert_same(&again.bytes(), &decoded(&entry["file"]).bytes(), &entry.to_string());
+    for (version, entry) in entries() {
+        let again = decoded(version, &entry["input"]).round_trip(&entry["config"]);
+        assert_same(&again.bytes(), &decoded(version, &entry["file"]).bytes(), &entry.to_string());
     }
 }
 
 #[test]
 fn the_manifest_lists_every_file() {
-    let names = fs::read_dir(folder()).unwrap().map(|file| file.unwrap().file_name());
-    let found: BTreeSet<_> = names.filter(|name| name != "manifest.json").collect();
-    let listed = manifest().iter().map(|entry| entry["file"].as_str().unwrap().into()).collect();
-    assert_eq!(found, listed);
+    for version in VERSIONS {
+        let names = fs::read_dir(folder(version)).unwrap().map(|file| file.unwrap().file_name());
+        let found: BTreeSet<_> = names.filter(|name| name != "manifest.json").collect();
+        let listed =
+            manifest(version).iter().map(|entry| entry["file"].as_str().unwrap().into()).collect();
+        assert_eq!(found, listed);
+    }
 }
 
 #[test]
 fn an_index_of_long_offsets_is_read_from_a_file_and_from_a_pipe() {
-    let stream = fs::read(folder().with_file_name("v1-long-offsets.lq")).unwrap();
+    let stream = fs::read(folder("v1").with_file_name("v1-long-offsets.lq")).unwrap();
     let last_two = Span { start: (1 << 28) - 2, end: 1 << 28 };
     let end = decode_region(NO_CONFIG, None, &stream, Some(&[last_two])).unwrap();
     assert_eq!(end.data, Sample::of(Dtype::Float64, &[0.0, 1.5]).bytes());

@@ -1,19 +1,27 @@
 //! The `linquant` codec.
 
+mod contradictions;
 mod damage;
+mod freezing;
 mod frozen;
 mod hard_inputs;
 mod inputs;
+mod limits;
 mod numbers;
+mod old_reader;
+mod pointwise;
 mod promises;
+mod request;
 mod sizes;
+mod tile_shapes;
 
+use linquant::Hints;
 use linquant_codec::array_type::ArrayType;
 use linquant_codec::dtype::Dtype;
 use serde_json::Value;
 
 use self::numbers::Numbers;
-use crate::builds::{decode, encode, typed};
+use crate::builds::{SANDBOX, decode, encode, typed};
 
 const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
 
@@ -56,6 +64,15 @@ impl Sample {
         self.numbers.chunks(self.dtype.components() as usize)
     }
 
+    /// A number that only the elements of one tile share.
+    fn tile_of(&self, at: usize, sides: &[u64]) -> u64 {
+        let (mut rest, mut tile) = (at as u64, 0);
+        for (length, side) in self.shape.iter().zip(sides).rev() {
+            (rest, tile) = (rest / length, tile * length + rest % length / side);
+        }
+        tile
+    }
+
     fn encode(&self, config: &Value) -> Vec<u8> {
         encode(&config.to_string(), &self.array_type(), &self.bytes()).unwrap()
     }
@@ -65,6 +82,10 @@ impl Sample {
         assert_eq!(decoded.array_type(), self.array_type());
         decoded
     }
+}
+
+fn details(stream: &[u8]) -> Value {
+    serde_json::from_str(SANDBOX.decoder(stream, &Hints::new()).unwrap().info().details()).unwrap()
 }
 
 fn with(config: &Value, key: &str, value: impl Into<Value>) -> Value {

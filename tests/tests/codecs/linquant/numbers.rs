@@ -3,6 +3,7 @@
 use half::{bf16, f16};
 use linquant_codec::dtype::{Dtype, Number};
 use num_bigint::BigInt;
+use serde_json::Value;
 
 /// Every finite number is a whole multiple of 2 to the minus this.
 pub const UNIT_BITS: u32 = 1074;
@@ -57,6 +58,41 @@ impl Numbers {
             true => Some(self.value(bits)).filter(|value| value.is_finite()).map(exact),
             false => Some(BigInt::from(self.integer(bits)) << UNIT_BITS),
         }
+    }
+
+    /// Orders as the numbers do, and is 0 for either zero; `None` unless it is finite.
+    pub fn rank(self, bits: u64) -> Option<i128> {
+        if !self.is_float() {
+            return Some(self.integer(bits));
+        }
+        let size = i128::from(bits & !self.sign_bit());
+        self.value(bits).is_finite().then_some(if bits < self.sign_bit() { size } else { -size })
+    }
+
+    /// A finite number, exactly.
+    pub fn spell(self, bits: u64) -> Value {
+        match self.0.number() {
+            Number::Float { .. } => self.value(bits).into(),
+            Number::Signed => (self.integer(bits) as i64).into(),
+            _ => bits.into(),
+        }
+    }
+
+    /// Whether `found` is within `share` of `given`, or within `bound` of it.
+    pub fn is_within(self, given: u64, found: u64, share: f64, bound: f64) -> bool {
+        let error = match self.is_float() {
+            true => (self.value(given) - self.value(found)).abs(),
+            false => self.integer(given).abs_diff(self.integer(found)) as f64,
+        };
+        // Big integers are slow, and needless where rounding cannot change the verdict.
+        let allowed = (share * self.value(given).abs()).max(bound);
+        if error == 0.0 || allowed.is_normal() && error < 0.999 * allowed {
+            return true;
+        }
+        let [given, found] = [given, found].map(|bits| self.exact(bits).unwrap());
+        let (error, part) = (&given - found, given * exact(share));
+        error.magnitude() <= exact(bound).magnitude()
+            || error.magnitude() << UNIT_BITS <= *part.magnitude()
     }
 
     /// An integer wraps.

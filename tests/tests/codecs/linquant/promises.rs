@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use linquant::Hints;
 use linquant_codec::arrays::max_encoded_size;
 use linquant_codec::dtype::{Dtype, Number};
 use num_bigint::BigInt;
@@ -10,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::inputs::{Case, for_all_cases};
 use super::numbers::{Numbers, UNIT_BITS, exact};
-use super::{NO_CONFIG, PACKINGS, Sample, with};
-use crate::builds::{SANDBOX, assert_same, decode_region};
+use super::{NO_CONFIG, PACKINGS, Sample, details, with};
+use crate::builds::{assert_same, decode_region};
 use crate::regions::cut;
 
 const CASES: u32 = 120;
@@ -55,10 +54,6 @@ fn outcomes(case: &Case, decoded: &Sample, config: &Value) -> Vec<Outcome> {
 fn ends<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone) -> [BigInt; 2] {
     let values = outcomes.map(|outcome| &outcome.value);
     [values.clone().min(), values.max()].map(|end| end.cloned().unwrap_or_default())
-}
-
-fn details(stream: &[u8]) -> Value {
-    serde_json::from_str(SANDBOX.decoder(stream, &Hints::new()).unwrap().info().details()).unwrap()
 }
 
 fn any_mode(case: &mut Case) -> Value {
@@ -148,15 +143,9 @@ fn bits_keeps_each_tiles_ends_and_errs_by_half_a_step_and_the_rounding_term() {
         let outcomes = outcomes(&case, &Sample::decoded(&stream), &config);
         let sides: Vec<u64> =
             serde_json::from_value(details(&stream)["tile_shape"].take()).unwrap();
-        let mut tiles = BTreeMap::<Vec<u64>, Vec<&Outcome>>::new();
+        let mut tiles = BTreeMap::<u64, Vec<&Outcome>>::new();
         for outcome in &outcomes {
-            let mut rest = outcome.at as u64;
-            let tile = case.sample.shape.iter().zip(&sides).rev().map(|(length, side)| {
-                let index = rest % length;
-                rest /= length;
-                index / side
-            });
-            tiles.entry(tile.collect()).or_default().push(outcome);
+            tiles.entry(case.sample.tile_of(outcome.at, &sides)).or_default().push(outcome);
         }
         for tile in tiles.values() {
             let [min, max] = ends(tile.iter().copied());

@@ -1,0 +1,117 @@
+//! Writes the frozen files of the format version that no release has written yet.
+
+use std::{env, fs};
+
+use linquant_codec::dtype::{Dtype, Number};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::frozen::{folder, manifest};
+use super::inputs::Dice;
+use super::numbers::Numbers;
+use super::{PACKINGS, Sample, with};
+
+const VERSION: &str = "v2";
+
+/// Rows that rise through many binades, in both signs. Only the first rows hold extremes, zeros
+/// and missing values, so that tiles of the others have a gap above zero.
+fn input(dtype: Dtype) -> Sample {
+    let (numbers, mut dice) = (Numbers(dtype), Dice::new(dtype as u64));
+    let mut sample = Sample { dtype, shape: vec![16, 21], numbers: Vec::new() };
+    let (count, sign) =
+        (sample.array_type().byte_len() / numbers.bytes() as u64, numbers.sign_bit());
+    let row = 21 * u64::from(dtype.components());
+    let number = |at: u64| {
+        let (height, is_negative) =
+            ((at % row + at / row) * 1000 / (row + 16), at % row < at / row);
+        let bits = if numbers.is_float() {
+            let (least, greatest) = (numbers.nearest(1e-4), numbers.nearest(3e3));
+            let step = (greatest - least) / 1000;
+            least + height * step + dice.below(step) + u64::from(is_negative) * sign
+        } else {
+            let top = sign >> (8 * numbers.bytes() as u64 * (1000 - height) / 1500 + 1);
+            let size = top + dice.below(top);
+            if is_negative && dtype.number() == Number::Signed { size.wrapping_neg() } else { size }
+        };
+        bits & numbers.mask()
+    };
+    sample.numbers = (0..count).map(number).collect();
+    let infinity = if numbers.is_float() { numbers.nearest(f64::INFINITY) } else { sign - 1 };
+    let special = [0, 1, 3, 77, sign, sign + 1, infinity - 1, infinity, sign + infinity - 1, !0];
+    sample.numbers.splice(..special.len(), special.map(|bits| bits & numbers.mask()));
+    sample
+}
+
+fn configs(sample: &Sample) -> Vec<(&'static str, Value)> {
+    let numbers = Numbers(sample.dtype);
+    let mut finite: Vec<_> =
+        sample.numbers.iter().copied().filter(|&bits| numbers.rank(bits).is_some()).collect();
+    finite.sort_by_key(|&bits| numbers.rank(bits));
+    let [low, middle, high] = [1, 5, 9].map(|tenths| finite[finite.len() * tenths / 10]);
+    let (range, bound) = ([low, high].map(|bits| numbers.spell(bits)), numbers.value(middle) / 9.0);
+    let tiles = (sample.dtype != Dtype::Bitmask).then_some([6, 11]);
+    let fill = match sample.dtype.components() {
+        _ if sample.dtype.number() == Number::Truth => json!(false),
+        1 => json!([range[1], 0]),
+        _ => json!([[range[1], range[1]], [0, 0]]),
+    };
+    vec![
+        ("pointwise", json!({"pointwise_error": 0.01, "tile_shape": tiles})),
+        ("coarse", json!({"pointwise_error": 0.4})),
+        ("fine", json!({"pointwise_error": 3e-5, "tile_shape": tiles})),
+        ("finest", json!({"pointwise_error": 1e-13})),
+        ("both_bounds", json!({"pointwise_error": 0.07, "abs_error": bound / 8.0})),
+        ("valid_range", json!({"abs_error": bound, "valid_range": range, "fill_value": fill})),
+        (
+            "low_limit",
+            json!({"pointwise_error": 0.2, "valid_range": [numbers.spell(middle), null]}),
+        ),
+        ("keep_extremes", json!({"abs_error": bound, "keep_extremes": true, "tile_shape": tiles})),
+        ("rel_error", json!({"rel_error": 0.01, "valid_range": range, "keep_extremes": true})),
+        ("bits", json!({"bits": 5, "valid_range": range, "tile_shape": tiles})),
+        (
+            "all",
+            json!({
+                "pointwise_error": 0.15, "abs_error": bound / 50.0, "valid_range": range,
+                "keep_extremes": true, "fill_value": fill, "tile_shape": tiles,
+            }),
+        ),
+    ]
+}
+
+/// Each file's entry in the manifest, and its bytes.
+fn files() -> Vec<(Value, Vec<u8>)> {
+    let mut files = Vec::new();
+    for (index, &dtype) in Dtype::ALL.iter().enumerate() {
+        let sample = input(dtype);
+        let configs = [vec![("input", json!({"abs_error": 0}))], configs(&sample)].concat();
+        for (place, (name, config)) in configs.into_iter().enumerate() {
+            let config = with(&config, "packing", PACKINGS[(index + place) % 3]);
+            let stream = sample.encode(&config);
+            let entry = json!({
+                "file": format!("{dtype}.{name}.lq"), "input": format!("{dtype}.input.lq"),
+                "dtype": dtype.name(), "shape": sample.shape, "config": config,
+                "sha256": hex::encode(Sha256::digest(Sample::decoded(&stream).bytes())),
+            });
+            files.push((entry, stream));
+        }
+    }
+    files
+}
+
+#[test]
+fn the_newest_folder_holds_these_cases() {
+    let (files, folder) = (files(), folder(VERSION));
+    if env::var_os("LINQUANT_WRITE_FROZEN").is_some() {
+        fs::create_dir_all(&folder).unwrap();
+        for (entry, stream) in &files {
+            fs::write(folder.join(entry["file"].as_str().unwrap()), stream).unwrap();
+        }
+        let lines: Vec<_> = files.iter().map(|(entry, _)| entry.to_string()).collect();
+        fs::write(folder.join("manifest.json"), format!("[\n{}\n]\n", lines.join(",\n"))).unwrap();
+    }
+    let listed = manifest(VERSION);
+    for (entry, _) in files {
+        assert!(listed.contains(&entry), "{entry} is not listed; see tests/frozen/README.md");
+    }
+}
