@@ -18,6 +18,7 @@ macro_rules! codecs {
         pub(crate) enum Codec { $($variant,)+ }
 
         /// A checked config.
+        #[allow(clippy::large_enum_variant, reason = "a call has one, on its stack")]
         pub(crate) enum Config { $($variant($module::Config),)+ }
 
         /// A codec's [`TileCoder`].

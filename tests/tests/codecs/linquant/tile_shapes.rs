@@ -40,7 +40,7 @@ fn tiles_read(stream: &[u8], region: &[Span]) -> Vec<Span> {
             Step::Fetch(span) => {
                 decoder.supply(stream[span.start as usize..span.end as usize].to_vec()).unwrap();
             }
-            Step::Opened(_) => drop(decoder.select(region.to_vec()).unwrap()),
+            Step::Opened(_) => decoder.select(region.to_vec()).unwrap(),
             Step::Tile(job) => tiles.push(job.bytes),
             _ => return tiles,
         }
