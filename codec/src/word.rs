@@ -28,6 +28,8 @@ pub trait Word:
     fn plus(self, other: Self) -> Self;
     /// Subtraction that wraps.
     fn minus(self, other: Self) -> Self;
+    /// Multiplication that wraps.
+    fn times(self, other: Self) -> Self;
     /// All ones if the top bit is set, else zero.
     fn sign_mask(self) -> Self;
     fn read(bytes: &[u8]) -> Self;
@@ -74,6 +76,10 @@ macro_rules! words {
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
                 self.wrapping_sub(other)
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                self.wrapping_mul(other)
             }
             #[inline(always)]
             fn sign_mask(self) -> Self {

@@ -29,13 +29,14 @@ enum Mode {
     Pointwise { share: f64, bound: f64 },
 }
 
-const PACKINGS: [Packing; 3] = [Packing::Plain, Packing::Fast, Packing::Small];
+const PACKINGS: [Packing; 4] = [Packing::Plain, Packing::Fast, Packing::Small, Packing::Smallest];
 
 fn packing_name(packing: Packing) -> &'static str {
     match packing {
         Packing::Plain => "plain",
         Packing::Fast => "fast",
         Packing::Small => "small",
+        Packing::Smallest => "smallest",
     }
 }
 

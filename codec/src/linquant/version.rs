@@ -18,7 +18,9 @@ pub fn needed(recipe: &Recipe) -> u8 {
         Precision::Pointwise { .. } => 2,
     };
     let for_packing = match packing {
-        Packing::Plain | Packing::Fast | Packing::Small => 1,
+        // A longer header could make `smallest` larger than `small`, and 1.0.0 knows that it does
+        // not know this packing.
+        Packing::Plain | Packing::Fast | Packing::Small | Packing::Smallest => 1,
     };
     let for_limits = match limits {
         Limits { low: None, high: None, keep_extremes: false } => 1,

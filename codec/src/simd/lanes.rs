@@ -93,3 +93,10 @@ pub fn union(lanes: v128) -> u32 {
     let [low, high] = halves(lanes);
     (low | high) as u32 | ((low | high) >> 32) as u32
 }
+
+/// The integers nearest to floats below 2^22: a sum that lands above 2^23 is rounded to one.
+#[inline(always)]
+pub fn nearest_small(floats: v128) -> v128 {
+    let whole = f32x4_splat((3 << 22) as f32);
+    i32x4_sub(f32x4_add(floats, whole), whole)
+}

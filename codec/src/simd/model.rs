@@ -172,6 +172,8 @@ define!(unary:
     i64x2_abs i64 => i64::wrapping_abs,
     i32x4_abs i32 => i32::wrapping_abs,
     f32x4_abs f32 => f32::abs,
+    f32x4_nearest f32 => libm::roundevenf,
+    i32x4_trunc_sat_f32x4 f32 => |a| a as i32,
     f32x4_floor f32 => libm::floorf,
     f32x4_convert_i32x4 i32 => |a| a as f32,
     f64x2_floor f64 => libm::floor,

@@ -86,6 +86,10 @@ impl<L: Word> Source<L> for Numbers<'_> {
         self.quantizer.code_range().map(L::wrap)
     }
 
+    fn fraction_bits(&self) -> u32 {
+        self.quantizer.exact_fraction_bits()
+    }
+
     fn fill(&self, first: usize, codes: &mut [L]) {
         self.quantizer.encode(&self.data[first * self.bytes..][..codes.len() * self.bytes], codes);
     }

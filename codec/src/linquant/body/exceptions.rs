@@ -2,8 +2,8 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::outline;
 use crate::error::Result;
+use crate::linquant::codes::outline;
 use crate::linquant::numbers::geometry::Geometry;
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scalar::Scalar;
@@ -21,23 +21,8 @@ pub struct Exceptions {
     runs: Vec<(u64, usize)>,
 }
 
-/// Overwrites the masked numbers with neighbours, so that they widen no range.
-#[inline(never)]
-pub fn cover(scalar: Scalar, data: &mut [u8], mask: &Mask) {
-    with_word!(scalar.bytes, W => {
-        let mut neighbour = mask.first_absent().map_or(W::ZERO, |at| W::read(&data[at * W::BYTES..]));
-        mask.overwrite(data, |sixteen, bits| {
-            let first_kept = bits.trailing_ones() as usize * W::BYTES;
-            if first_kept < sixteen.len() {
-                neighbour = W::read(&sixteen[first_kept..]);
-            }
-            neighbour
-        });
-    });
-}
-
 impl Exceptions {
-    /// Takes the masked numbers out of `data`, and [`cover`]s them. There must be some.
+    /// Takes the masked numbers out of `data`, and covers them. There must be some.
     pub fn extract(scalar: Scalar, data: &mut [u8], mask: Mask) -> Self {
         let number = |at: usize| scalar.read(&data[at * scalar.bytes..]);
         let first = mask.clone().inverted().first_absent().map_or(0, number);
@@ -50,7 +35,7 @@ impl Exceptions {
                 _ => runs.push((number(at), 1)),
             });
         }
-        cover(scalar, data, &mask);
+        mask.cover(scalar.bytes, data);
         Self { mask, scalar, runs }
     }
 

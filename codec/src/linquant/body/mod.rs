@@ -5,7 +5,6 @@ mod encode;
 mod exceptions;
 mod kind;
 mod missing;
-mod outline;
 mod tile_codec;
 
 pub use tile_codec::{Recipe, TILE_NUMBERS, TileCodec};

@@ -4,7 +4,6 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::exceptions;
 use super::missing::Missing;
 use crate::array_type::ArrayType;
 use crate::error::{Result, ensure};
@@ -62,7 +61,7 @@ impl TileCodec {
         let Some(mask) = self.missing.find_missing(data, extent) else { return Some(extent) };
         mask.first_absent()?;
         let mut data = data.to_vec();
-        exceptions::cover(self.scalar, &mut data, &mask);
+        mask.cover(self.scalar.bytes, &mut data);
         Some(Extent::of(self.scalar, &data))
     }
 }

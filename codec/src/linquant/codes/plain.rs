@@ -2,19 +2,22 @@
 
 use alloc::vec::Vec;
 
-use super::block::{self, BLOCK, OVERRUN, checked_width, pack_block, unpack_block};
+use super::block::{self, BLOCK, OVERRUN, pack_block, unpack_block};
+use super::coding::STRIP;
 use crate::error::Result;
 use crate::linquant::numbers::scratch::grow;
 use crate::linquant::wire::cursor::Cursor;
 use crate::simd;
 use crate::word::Word;
 
-fn packed_length(count: usize, width: u32) -> usize {
+pub fn packed_length(count: usize, width: u32) -> usize {
     (count * width as usize).div_ceil(8)
 }
 
-pub fn encoded_length(count: usize, width: u32) -> usize {
-    1 + packed_length(count, width)
+/// Appends the codes less `base`, which they are within `width` bits of.
+pub fn pack<L: Word>(codes: &[L], base: L, width: u32, output: &mut Vec<u8>) {
+    let mut encoder = Encoder::new(codes.len(), base, width, output);
+    codes.chunks(STRIP).for_each(|strip| encoder.push(strip));
 }
 
 pub struct Encoder<'a, L> {
@@ -26,7 +29,6 @@ pub struct Encoder<'a, L> {
 impl<'a, L: Word> Encoder<'a, L> {
     /// Makes room for `count` codes.
     pub fn new(count: usize, base: L, width: u32, output: &'a mut Vec<u8>) -> Self {
-        output.push(width as u8);
         output.reserve_exact(packed_length(count + BLOCK, width) + OVERRUN);
         Self { base, width, output }
     }
@@ -68,8 +70,8 @@ pub struct Decoder<L> {
 }
 
 impl<L: Word> Decoder<L> {
-    pub fn new(cursor: &mut Cursor, base: L) -> Result<Self> {
-        Ok(Self { base, width: checked_width::<L>(cursor.byte()?)? })
+    pub fn new(base: L, width: u32) -> Self {
+        Self { base, width }
     }
 
     /// The inverse of [`Encoder::push_words`].
@@ -118,10 +120,7 @@ mod tests {
                 let (mut bytes, mut decoded) = (Vec::new(), [0; 64]);
                 Encoder::new(53, base, width, &mut bytes).push(&codes);
                 let mut cursor = Cursor::new(bytes.clone());
-                Decoder::new(&mut cursor, base)
-                    .unwrap()
-                    .read(&mut cursor, 53, &mut decoded)
-                    .unwrap();
+                Decoder::new(base, width).read(&mut cursor, 53, &mut decoded).unwrap();
                 (bytes, decoded[..53].to_vec())
             });
             assert_eq!(decoded, codes);

@@ -37,6 +37,7 @@ pub enum StoredPacking {
     Plain,
     Fast,
     Small,
+    Smallest,
 }
 
 impl From<Packing> for StoredPacking {
@@ -45,6 +46,7 @@ impl From<Packing> for StoredPacking {
             Packing::Plain => Self::Plain,
             Packing::Fast => Self::Fast,
             Packing::Small => Self::Small,
+            Packing::Smallest => Self::Smallest,
         }
     }
 }
@@ -55,6 +57,7 @@ impl From<StoredPacking> for Packing {
             StoredPacking::Plain => Self::Plain,
             StoredPacking::Fast => Self::Fast,
             StoredPacking::Small => Self::Small,
+            StoredPacking::Smallest => Self::Smallest,
         }
     }
 }

@@ -125,6 +125,11 @@ impl Quantizer {
         }
     }
 
+    /// If the codes are the places of floats, their fraction bits; otherwise zero.
+    pub fn exact_fraction_bits(&self) -> u32 {
+        if self.mapping.is_none() { self.scalar.fraction_bits() } else { 0 }
+    }
+
     fn has_signed_codes(&self) -> bool {
         self.mapping.as_ref().map_or(self.scalar.sign_bit() != 0, |it| it.has_signed_codes())
     }

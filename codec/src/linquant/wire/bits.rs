@@ -46,7 +46,8 @@ impl<'a> BitWriter<'a> {
         self.count = (self.count + count) % 64;
     }
 
-    /// Writes a number from 1 to 2^24 − 1 in fewer bits the smaller it is.
+    /// Writes a number from 1 to 2^32 − 1 in fewer bits the smaller it is.
+    #[inline(always)]
     pub fn gamma(&mut self, value: u64) {
         let rest = value.bit_length() - 1;
         self.put(((value & low_bits(rest)) << 1 | 1) << rest, 2 * rest + 1);
@@ -90,13 +91,29 @@ impl BitReader<'_> {
         value
     }
 
+    /// As [`Self::get`], for fewer than 32 bits.
+    #[inline(always)]
+    pub fn get_short(&mut self, count: u32) -> u32 {
+        let bytes = self.bytes.get(self.at / 8..self.at / 8 + 8);
+        let word = bytes.map_or(0, |bytes| u64::read(bytes) >> (self.at % 8));
+        self.at += count as usize;
+        word as u32 & !u32::MAX.wrapping_shl(count)
+    }
+
+    /// One below 2^24.
     pub fn gamma(&mut self) -> Result<usize> {
+        let count = self.long_gamma()?;
+        if count < 1 << 24 { Ok(count as usize) } else { Err(malformed("a count is too large")) }
+    }
+
+    #[inline(always)]
+    pub fn long_gamma(&mut self) -> Result<u64> {
         let bits = self.peek(64);
         let rest = bits.trailing_zeros();
-        if rest >= 24 {
+        if rest >= 32 {
             return Err(malformed("a count is too large"));
         }
         self.at += 2 * rest as usize + 1;
-        Ok((bits >> (rest + 1) & low_bits(rest) | 1 << rest) as usize)
+        Ok(bits >> (rest + 1) & low_bits(rest) | 1 << rest)
     }
 }

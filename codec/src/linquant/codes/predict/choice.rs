@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::cost::{self, Cost, RUN};
 use super::predictor::Predictor;
+use crate::linquant::codes::sampling::{self, scattered};
 use crate::linquant::numbers::geometry::{AXES, Geometry};
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scratch::Scratch;
@@ -18,24 +19,21 @@ const MAX_RUNS: usize = 96;
 const SPARSE_COST: u32 = cost::BIT / 8;
 const SPARSE_FACTOR: usize = 6;
 
-/// 2^32 over the golden ratio. Such steps spread evenly, and never fall in step with the rows.
-const GOLDEN_STEP: u32 = 0x9e37_79b9;
-
 /// A last axis of up to this length holds channels, and the next two are the picture.
 const MAX_CHANNELS: usize = 4;
 
 impl Predictor {
-    /// The predictor that looks cheapest, and the base to use with it.
+    /// The predictor that looks cheapest, the base to use with it, and its cost for each [`RUN`].
     pub fn choose<L: Word>(
         codes: &[L],
         geometry: &Geometry,
         cost: Cost,
         mask: Option<&Mask>,
-    ) -> (Self, L) {
+    ) -> (Self, L, u32) {
         let strides = geometry.strides;
         let widest = Self { orders: highest_orders(geometry, mask.is_some()), strides };
         if codes.len() < widest.reach() + RUN {
-            return (widest, codes[0]);
+            return (widest, codes[0], 0);
         }
         let typical = median(codes);
         let candidates = widest.candidates();
@@ -66,7 +64,17 @@ impl Predictor {
         if is_sparse {
             best = cheapest(SPARSE_FACTOR * runs).1;
         }
-        (candidates[best], if best == 0 { typical } else { codes[0] })
+        let base = match cost {
+            _ if best > 0 => codes[0],
+            Cost::Blocks => typical,
+            // Large tokens lump residuals together, which costs least about the true middle.
+            Cost::Tokens => {
+                let offset = |at: usize| codes[at].minus(typical).sign_extend();
+                let offsets = scattered(codes.len()).take(2 * runs).map(offset);
+                typical.plus(L::wrap(sampling::median(offsets.collect())))
+            }
+        };
+        (candidates[best], base, least / runs.min(codes.len() / RUN) as u32)
     }
 
     /// How far back it looks.
@@ -124,13 +132,12 @@ fn sample<L: Word>(
     length: usize,
 ) -> Scratch<L> {
     let reach = widest.reach();
-    let places = (codes.len() - reach - RUN + 1) as u64;
+    let places = codes.len() - reach - RUN + 1;
     let mut rows = Scratch::new(candidates.len() * length);
     for (candidate, row) in candidates.iter().zip(rows.chunks_mut(length)) {
         let shifted = &codes[reach - candidate.reach()..];
-        for (index, run) in (1u32..).zip(row.as_chunks_mut::<RUN>().0) {
-            let at = (u64::from(index.wrapping_mul(GOLDEN_STEP)) * places) >> 32;
-            run.copy_from_slice(&shifted[at as usize..][..RUN]);
+        for (run, at) in row.as_chunks_mut::<RUN>().0.iter_mut().zip(scattered(places)) {
+            run.copy_from_slice(&shifted[at..][..RUN]);
         }
     }
     // Each row holds the codes at one offset. Differences of neighbouring rows raise the order.

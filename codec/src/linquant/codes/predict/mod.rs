@@ -5,5 +5,5 @@ mod cost;
 mod difference;
 mod predictor;
 
-pub use self::cost::Cost;
+pub use self::cost::{BIT, Cost, RUN};
 pub use self::predictor::Predictor;

@@ -53,6 +53,11 @@ impl Mask {
         self.words.iter().all(|&word| word == 0)
     }
 
+    #[inline(always)]
+    pub fn contains(&self, at: usize) -> bool {
+        self.words[at / 64] >> (at % 64) & 1 == 1
+    }
+
     pub fn first_absent(&self) -> Option<usize> {
         let index = self.words.iter().position(|&word| word != u64::MAX)?;
         Some(64 * index + self.words[index].trailing_ones() as usize).filter(|&at| at < self.length)
@@ -61,10 +66,9 @@ impl Mask {
     /// Visits the positions in order.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize)) {
-        for (index, mut word) in self.words.iter().copied().enumerate() {
-            while word != 0 {
-                visit(64 * index + word.trailing_zeros() as usize);
-                word &= word - 1;
+        for (index, &word) in self.words.iter().enumerate() {
+            for bit in set_bits(word) {
+                visit(64 * index + bit);
             }
         }
     }
@@ -82,6 +86,21 @@ impl Mask {
                 overwrite_sixteen(bits, value(data, bits), data);
             }
         }
+    }
+
+    /// Overwrites the numbers of `bytes` bytes here with neighbours, so that they widen no range.
+    #[inline(never)]
+    pub fn cover(&self, bytes: usize, data: &mut [u8]) {
+        with_word!(bytes, W => {
+            let mut neighbour = self.first_absent().map_or(W::ZERO, |at| W::read(&data[at * W::BYTES..]));
+            self.overwrite(data, |sixteen, bits| {
+                let first_kept = bits.trailing_ones() as usize * W::BYTES;
+                if first_kept < sixteen.len() {
+                    neighbour = W::read(&sixteen[first_kept..]);
+                }
+                neighbour
+            });
+        });
     }
 
     /// Returns the codes that are not at these positions. `codes` has room for whole words of them.
@@ -113,6 +132,25 @@ impl Mask {
                 _ => spread_word(&mut codes[kept..to + 64], word),
             }
         }
+    }
+}
+
+/// The places of the bits that are set, from the lowest.
+#[inline(always)]
+pub fn set_bits(word: u64) -> SetBits {
+    SetBits(word)
+}
+
+pub struct SetBits(u64);
+
+impl Iterator for SetBits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let word = core::num::NonZero::new(self.0)?;
+        self.0 &= self.0 - 1;
+        Some(word.trailing_zeros() as usize)
     }
 }
 

@@ -1,0 +1,148 @@
+//! Between levels and tokens. A level's **number** is its place in order of distance from the
+//! prediction. A token is the number's upper bits, and the rest are stored as they are.
+
+use super::forecast::{Bounds, Forecast, LANES};
+use super::prior::{DIRECT, ESCAPE, FIRST_COARSE, USUAL, plain_bits};
+use super::wave::Span;
+use crate::error::Result;
+use crate::linquant::numbers::mask::set_bits;
+use crate::linquant::wire::bits::{BitReader, BitWriter};
+use crate::simd;
+use crate::word::Word;
+
+#[inline(always)]
+fn number(forecast: &Forecast, lane: usize, level: u32) -> u32 {
+    let rise = forecast.rises[lane];
+    (level.minus(forecast.centres[lane]) ^ rise).minus(rise).zigzag()
+}
+
+/// The lanes whose numbers are not their tokens, given either.
+#[inline(always)]
+fn with_low_bits(span: &Span, forecast: &Forecast, tokens: &[u32; LANES]) -> u64 {
+    let has_bits = |lane: usize| tokens[lane] >= DIRECT || forecast.contexts[lane] >= FIRST_COARSE;
+    span.present()
+        & match simd::enabled() {
+            true => kernels::with_low_bits(span.lanes, forecast, tokens),
+            false => (0..span.lanes).fold(0, |all, lane| all | u64::from(has_bits(lane)) << lane),
+        }
+}
+
+#[inline(never)]
+pub fn split(
+    span: &Span,
+    forecast: &Forecast,
+    bounds: Bounds,
+    levels: &[u32; LANES],
+    tokens: &mut [u32; LANES],
+    bits: &mut BitWriter,
+) {
+    if simd::enabled() {
+        kernels::numbers(span.lanes, forecast, levels, tokens);
+    } else {
+        (0..span.lanes).for_each(|lane| tokens[lane] = number(forecast, lane, levels[lane]));
+    }
+    set_bits(span.masked).for_each(|lane| tokens[lane] = 0);
+    for lane in set_bits(with_low_bits(span, forecast, tokens)) {
+        let (number, plain) = (u64::from(tokens[lane]), plain_bits(forecast.contexts[lane]));
+        tokens[lane] = if levels[lane] == bounds.usual {
+            USUAL
+        } else if let Some(beyond) = number.checked_sub(u64::from(DIRECT) << plain) {
+            bits.gamma((beyond >> (plain + 1)) + 1);
+            bits.put(beyond & ((2 << plain) - 1), plain + 1);
+            ESCAPE
+        } else {
+            bits.put(number & ((1 << plain) - 1), plain);
+            (number >> plain) as u32
+        };
+    }
+}
+
+/// Replaces tokens with their levels.
+#[inline(never)]
+pub fn join(
+    span: &Span,
+    forecast: &Forecast,
+    bounds: Bounds,
+    tokens: &mut [u32; LANES],
+    bits: &mut BitReader,
+) -> Result<()> {
+    for lane in set_bits(with_low_bits(span, forecast, tokens)) {
+        let plain = plain_bits(forecast.contexts[lane]);
+        tokens[lane] = match tokens[lane] {
+            USUAL => number(forecast, lane, bounds.usual),
+            ESCAPE => {
+                let high = u64::from(DIRECT) + 2 * (bits.long_gamma()? - 1);
+                (high << plain).plus(bits.get_short(plain + 1).into()) as u32
+            }
+            token => token << plain | bits.get_short(plain),
+        };
+    }
+    if simd::enabled() {
+        kernels::levels(span.lanes, forecast, bounds.top, tokens);
+        return Ok(());
+    }
+    for (lane, token) in tokens[..span.lanes].iter_mut().enumerate() {
+        let rise = forecast.rises[lane];
+        *token = forecast.centres[lane].plus((token.unzigzag() ^ rise).minus(rise)).min(bounds.top);
+    }
+    Ok(())
+}
+
+mod kernels {
+    use super::{DIRECT, FIRST_COARSE, Forecast, LANES};
+    use crate::simd::*;
+
+    /// The first lane of each pair of vectors.
+    #[inline(always)]
+    fn eights(lanes: usize) -> impl Iterator<Item = usize> {
+        (0..lanes.min(LANES).div_ceil(8)).map(|eight| 8 * eight)
+    }
+
+    #[inline(always)]
+    pub fn with_low_bits(lanes: usize, forecast: &Forecast, tokens: &[u32; LANES]) -> u64 {
+        eights(lanes).fold(0, |all, lane| {
+            let ([a, b], [c, d]) = (load(&tokens[lane..]), load(&forecast.contexts[lane..]));
+            let (tokens, contexts) = (i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d));
+            let has_bits = v128_or(
+                i16x8_gt(tokens, u16x8_splat(DIRECT as u16 - 1)),
+                i16x8_gt(contexts, u16x8_splat(FIRST_COARSE as u16 - 1)),
+            );
+            all | u64::from(i16x8_bitmask(has_bits)) << lane
+        })
+    }
+
+    #[inline(always)]
+    pub fn numbers(
+        lanes: usize,
+        forecast: &Forecast,
+        levels: &[u32; LANES],
+        out: &mut [u32; LANES],
+    ) {
+        for lane in eights(lanes) {
+            let (centres, rises) =
+                (load::<2>(&forecast.centres[lane..]), load::<2>(&forecast.rises[lane..]));
+            let levels = load::<2>(&levels[lane..]);
+            let number = |at: usize| {
+                zigzag(i32x4_sub(
+                    v128_xor(i32x4_sub(levels[at], centres[at]), rises[at]),
+                    rises[at],
+                ))
+            };
+            store(&mut out[lane..], [number(0), number(1)]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn levels(lanes: usize, forecast: &Forecast, top: u32, numbers: &mut [u32; LANES]) {
+        for lane in eights(lanes) {
+            let (centres, rises) =
+                (load::<2>(&forecast.centres[lane..]), load::<2>(&forecast.rises[lane..]));
+            let own = load::<2>(&numbers[lane..]);
+            let level = |at: usize| {
+                let miss = i32x4_sub(v128_xor(unzigzag(own[at]), rises[at]), rises[at]);
+                u32x4_min(i32x4_add(centres[at], miss), u32x4_splat(top))
+            };
+            store(&mut numbers[lane..], [level(0), level(1)]);
+        }
+    }
+}
