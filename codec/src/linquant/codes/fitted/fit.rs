@@ -7,7 +7,7 @@ use super::weights::{LIMIT, WHOLE, Weights};
 use crate::linquant::codes::coding::Layout;
 use crate::linquant::codes::sampling::scattered;
 use crate::linquant::numbers::scratch::Scratch;
-use crate::simd;
+use crate::simd::{self, QUADS, each};
 use crate::word::Word;
 
 /// A sample is one cell in 16, within these limits. A larger one gains under a percent.
@@ -17,6 +17,9 @@ const MAX_SAMPLES: usize = 2048;
 
 /// Flat and masked cells say nothing, so this many times more are looked at.
 const TRIES: usize = 4;
+
+/// Cells are sampled this many at a time, along a row.
+const RUN: usize = 4;
 
 /// Sums are taken in this many lanes.
 const SUMS: usize = 16;
@@ -69,13 +72,13 @@ impl Sample {
             frame.taps(has_behind).iter().map(|&it| frame.distance(it)).collect();
         // Where every tap is inside the plane.
         let (first, [planes, rows, columns]) = match frame.is_signal {
-            true => (MAX_TAPS, [1, 1, frame.cells().saturating_sub(MAX_TAPS)]),
+            true => (MAX_TAPS, [1, 1, frame.cells().saturating_sub(MAX_TAPS + RUN)]),
             false => (
                 frame.position(has_behind.into(), SIDEWAYS, SIDEWAYS),
                 [
                     if has_behind { frame.planes.length - 1 } else { 1 },
                     frame.rows.length - SIDEWAYS - usize::from(has_behind),
-                    frame.columns.length - 2 * SIDEWAYS,
+                    frame.columns.length - 2 * SIDEWAYS - (RUN - 1),
                 ],
             ),
         };
@@ -85,17 +88,23 @@ impl Sample {
         let pitch = wanted.next_multiple_of(2 * SUMS) + SUMS;
         let (mut scratch, mut taken) = (Scratch::<u32>::new(taps * pitch), 0);
         let sample: &mut [f32] = bytemuck::cast_slice_mut(&mut scratch);
-        for cell in scattered(cells).take(cells.min(TRIES * wanted)) {
+        for cell in scattered(cells).take(cells.min(TRIES * wanted) / RUN) {
             let line = cell / columns;
-            let at = first + frame.position(line / rows, line % rows, cell % columns);
-            let (origin, mut any) = (levels[at.wrapping_sub(distances[0])], 0);
-            for (row, distance) in distances[1..].iter().chain(&[0]).enumerate() {
-                let difference = levels[at.wrapping_sub(*distance)].minus(origin);
-                sample[row * pitch + taken] = difference as i32 as f32;
-                any |= difference;
+            let first = first + frame.position(line / rows, line % rows, cell % columns);
+            let places = each!(QUADS, |column| first + column * frame.columns.stride);
+            let run = |distance: usize| each!(places, |at| levels[at.wrapping_sub(distance)]);
+            let (origins, own) = (run(distances[0]), run(0));
+            let is_flat = own == origins && own == run(distances[1]);
+            if is_flat || layout.is_masked(first.min(layout.geometry.count - 1)) {
+                continue;
             }
-            taken += usize::from(any != 0 && !layout.is_masked(at));
-            if taken == wanted {
+            for (row, &distance) in distances[1..].iter().chain(&[0]).enumerate() {
+                let levels = run(distance);
+                let differences = each!(QUADS, |at| levels[at].minus(origins[at]) as i32 as f32);
+                sample[row * pitch + taken..][..RUN].copy_from_slice(&differences);
+            }
+            taken += RUN;
+            if taken >= wanted {
                 break;
             }
         }

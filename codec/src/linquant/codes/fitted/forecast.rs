@@ -27,7 +27,8 @@ pub struct Forecast {
     pub centres: [u32; LANES],
     /// All ones where the prediction is at or above its centre.
     pub rises: [u32; LANES],
-    pub contexts: [u32; LANES],
+    /// Spare lanes are skipped.
+    pub contexts: [u32; LANES + GROUP],
 }
 
 /// What a forecast is made from. Cells on a diagonal are next to each other in each slice.
@@ -59,7 +60,7 @@ impl Past<'_> {
 impl Forecast {
     pub fn new() -> Self {
         let (floats, words) = ([0.0; LANES], [0; LANES]);
-        Self { predictions: floats, scales: floats, centres: words, rises: words, contexts: words }
+        Self { predictions: floats, scales: floats, centres: words, rises: words, contexts: [0; _] }
     }
 
     /// # Safety
@@ -95,6 +96,11 @@ impl Forecast {
             self.contexts[lane] =
                 prior::context(prior::class(scale), fraction.min(FRACTIONS - 1), usual_share);
         }
+    }
+
+    #[inline(always)]
+    pub fn contexts_in_fours(&self, lanes: usize) -> &[u32] {
+        &self.contexts[..lanes.next_multiple_of(4)]
     }
 
     /// Stores the cells' true levels, and their misses. The slices have room for whole groups.
@@ -176,6 +182,10 @@ mod kernels {
             let [sums] = load(&out.predictions[lane..]);
             let predictions = i32x4_min(i32x4_max(sums, i32x4_splat(0)), top);
             let centres = f32x4_nearest(predictions);
+            let integers = match bounds.top < 1 << 22 {
+                true => nearest_small(predictions),
+                false => i32x4_trunc_sat_f32x4(core::hint::black_box(centres)),
+            };
             let offsets = f32x4_sub(predictions, centres);
             let sixteenths = f32x4_mul(f32x4_abs(offsets), f32x4_splat((2 * FRACTIONS) as f32));
             let fractions =
@@ -192,7 +202,7 @@ mod kernels {
             let contexts = i32x4_add(i32x4_shl(kinds, USUAL_SHARES.ilog2()), usual_shares);
             store(&mut out.predictions[lane..], [predictions]);
             store(&mut out.scales[lane..], [scales]);
-            store(&mut out.centres[lane..], [i32x4_trunc_sat_f32x4(centres)]);
+            store(&mut out.centres[lane..], [integers]);
             store(&mut out.rises[lane..], [i32x4_gt(offsets, i32x4_splat(-1))]);
             store(&mut out.contexts[lane..], [i32x4_add(contexts, u32x4_splat(FIRST))]);
         }

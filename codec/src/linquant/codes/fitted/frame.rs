@@ -88,6 +88,10 @@ impl Frame {
         if self.is_signal { 0 } else { SIDEWAYS + 1 }
     }
 
+    pub fn diagonals(&self) -> usize {
+        self.columns.length + self.lag() * (self.lines() - 1)
+    }
+
     /// How far a tap looks to the left.
     pub fn reach(&self) -> usize {
         if self.is_signal { MAX_TAPS } else { SIDEWAYS }

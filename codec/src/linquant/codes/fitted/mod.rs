@@ -64,13 +64,14 @@ fn encode_levels(levels: &[u32], top: u32, layout: Layout, output: &mut Vec<u8>)
     push_varint(bounds.usual.into(), output);
     weights.write(output);
 
-    let (mut encoder, mut low_bytes) = (rans::Encoder::new(frame.cells()), Vec::new());
+    let (mut encoder, mut low_bytes) =
+        (rans::Encoder::new(frame.cells(), frame.diagonals()), Vec::new());
     let (mut bits, mut tokens) = (BitWriter::new(&mut low_bytes), [0; LANES]);
     let swept =
         Wave::new(&frame, &weights, bounds).sweep(layout.mask, &mut |span, forecast, odds, own| {
             span.visit(|lane, position| own[lane] = levels[position]);
             token::split(span, forecast, bounds, own, &mut tokens, &mut bits);
-            encoder.push(odds, &forecast.contexts[..span.lanes], &tokens);
+            encoder.push(odds, forecast.contexts_in_fours(span.lanes), &tokens);
             Ok(())
         });
     debug_assert!(swept.is_ok());
@@ -112,7 +113,7 @@ fn decode_levels(cursor: &mut Cursor, layout: Layout, levels: &mut [u32]) -> Res
     let mut decoder = rans::Decoder::new(cursor)?;
     BitReader::with(cursor, |bits| {
         Wave::new(&frame, &weights, bounds).sweep(layout.mask, &mut |span, forecast, odds, own| {
-            decoder.decode(odds, &forecast.contexts[..span.lanes], own)?;
+            decoder.decode(odds, forecast.contexts_in_fours(span.lanes), own)?;
             token::join(span, forecast, bounds, own, bits)?;
             span.visit(|lane, position| levels[position] = own[lane]);
             Ok(())

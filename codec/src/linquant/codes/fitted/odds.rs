@@ -3,6 +3,7 @@
 use super::prior::{self, FIRST, TOKENS};
 use crate::linquant::numbers::scratch::Scratch;
 use crate::simd;
+use crate::word::Word;
 
 /// A context's tokens share 2 to this power slots.
 pub const SLOT_BITS: u32 = 15;
@@ -33,13 +34,12 @@ unsafe impl bytemuck::Zeroable for Context {}
 unsafe impl bytemuck::Pod for Context {}
 
 impl Context {
-    /// Counts a token, and gives its first slot and how many it has.
+    /// Counts a token, and gives its share: the slot before its first, and its last in the upper half.
     #[inline(always)]
-    pub fn take(&mut self, token: u32) -> (u32, u32) {
+    pub fn take(&mut self, token: u32) -> u32 {
         let token = token as usize % TOKENS;
-        self.weights[token] += SEEN;
-        let (before, last) = (i32::from(self.befores[token]), i32::from(self.befores[token + 1]));
-        ((before + 1) as u32, (last - before) as u32)
+        self.weights[token] = self.weights[token].plus(SEEN);
+        u32::from(self.befores[token] as u16) | u32::from(self.befores[token + 1] as u16) << 16
     }
 
     #[inline(always)]
@@ -58,15 +58,16 @@ impl Context {
     #[inline(always)]
     fn share_slots_in_lanes(&mut self) {
         use crate::simd::*;
-        let (weights, mut carry) = (load::<4>(&self.weights), i32x4_splat(0));
-        let below = each!(weights, |weights| {
-            let sums = i32x4_add(running_sums(weights), carry);
-            carry = i32x4_shuffle::<3, 3, 3, 3>(sums, sums);
-            i32x4_sub(sums, weights)
-        });
-        if core::mem::replace(&mut self.total, u32x4_extract_lane::<0>(carry)) == self.total {
+        let [a, b, c, d] = load(&self.weights);
+        let total = running_sums(i32x4_add(i32x4_add(a, b), i32x4_add(c, d)));
+        if core::mem::replace(&mut self.total, u32x4_extract_lane::<3>(total)) == self.total {
             return;
         }
+        let mut sums = i32x4_splat(0);
+        let below = each!([a, b, c, d], |weights| {
+            sums = i32x4_add(running_sums(weights), i32x4_shuffle::<3, 3, 3, 3>(sums, sums));
+            i32x4_sub(sums, weights)
+        });
         let factor = f32x4_splat(SHARED_SLOTS / self.total as f32);
         let [a, b, c, d] =
             each!(below, |below| nearest_small(f32x4_mul(f32x4_convert_i32x4(below), factor)));
@@ -106,8 +107,8 @@ impl<'a> Odds<'a> {
     }
 
     #[inline(always)]
-    pub fn context(&mut self, index: u32) -> &mut Context {
-        &mut self.contexts[index as usize % ROOM]
+    pub fn contexts(&mut self) -> Contexts<'_> {
+        Contexts(self.contexts)
     }
 
     /// At the end of a diagonal of this many cells.
@@ -125,5 +126,15 @@ impl<'a> Odds<'a> {
             .iter_mut()
             .for_each(Context::share_slots);
         self.due = self.cells + (self.cells / 2).clamp(LEAST_WAIT, MOST_WAIT);
+    }
+}
+
+/// Borrowed for a loop, so that their address stays in a register.
+pub struct Contexts<'a>(&'a mut [Context; ROOM]);
+
+impl Contexts<'_> {
+    #[inline(always)]
+    pub fn get(&mut self, index: u32) -> &mut Context {
+        &mut self.0[index as usize % ROOM]
     }
 }

@@ -1,93 +1,134 @@
-//! Range asymmetric numeral systems, with four states that take the tokens in turn.
+//! Range asymmetric numeral systems, with sets of four states that take turns.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 
 use super::forecast::LANES;
-use super::odds::{Context, Odds, SLOT_BITS};
+use super::odds::{Context, Contexts, Odds, SLOT_BITS};
 use super::prior::TOKENS;
 use crate::error::Result;
 use crate::linquant::numbers::scratch::Scratch;
 use crate::linquant::wire::cursor::{Cursor, malformed, push_varint};
-use crate::simd::{self, each};
-use crate::word::Word;
-
-const STATES: usize = 4;
+use crate::simd::{self, QUADS, each};
+use crate::word::{Word, words};
 
 /// A state is at least this, and moves by words of 16 bits.
 const LEAST: u32 = 1 << 16;
 
-/// The bytes that a span reads at most, and as many again so that a mask checks an index.
+const SLOTS: u32 = 1 << SLOT_BITS;
+
+/// More than the bytes that a span reads, and a power of two, so that a mask checks an index.
 const WINDOW: usize = 4 * LANES;
 
-/// A token that has all the slots, and so changes no state.
-const CERTAIN: u32 = 1 << SLOT_BITS << 16;
+/// What is read at once.
+const OVERRUN: usize = 8;
+
+/// More sets leave less time waiting for tokens, but each takes about 12 bytes.
+const MIN_SETS: usize = 2;
+const MAX_SETS: usize = 4;
+const BYTES_PER_SET: usize = 4096;
+
+type States = [[u32; 4]; MAX_SETS];
+
+/// The first slot of a [share](Context::take), and how many it has.
+fn slots(share: u32) -> (u32, u32) {
+    let (before, last) = (i32::from(share as i16), share as i32 >> 16);
+    ((before + 1) as u32, (last - before) as u32)
+}
 
 pub struct Encoder {
-    /// For each token so far, its first slot, and in the upper half how many it has.
+    /// Of the tokens so far, in whole fours.
     shares: Scratch<u32>,
     count: usize,
 }
 
 impl Encoder {
-    pub fn new(cells: usize) -> Self {
-        Self { shares: Scratch::new(cells.next_multiple_of(STATES)), count: 0 }
+    pub fn new(cells: usize, diagonals: usize) -> Self {
+        Self { shares: Scratch::new(cells + 4 * diagonals), count: 0 }
     }
 
+    /// Takes whole fours.
     #[inline(never)]
     pub fn push(&mut self, odds: &mut Odds, contexts: &[u32], tokens: &[u32; LANES]) {
-        let shares = &mut self.shares[self.count..];
-        for ((share, &context), &token) in shares.iter_mut().zip(contexts).zip(tokens) {
-            let (first, slots) = odds.context(context).take(token);
-            *share = first | slots << 16;
-        }
+        let shares = self.shares[self.count..].as_chunks_mut::<4>().0.iter_mut();
         self.count += contexts.len();
+        let mut odds = odds.contexts();
+        for ((shares, contexts), tokens) in
+            shares.zip(contexts.as_chunks::<4>().0).zip(tokens.as_chunks::<4>().0)
+        {
+            each!(QUADS, |lane| shares[lane] = odds.get(contexts[lane]).take(tokens[lane]));
+        }
+    }
+
+    fn sets(&self) -> usize {
+        const EVERY: usize = 61;
+        let sample = self.shares[..self.count].iter().step_by(EVERY);
+        let bits =
+            sample.map(|&share| SLOT_BITS + 1 - (slots(share).1 * 3 / 2).bit_length()).sum::<u32>();
+        (MIN_SETS + bits as usize * EVERY / 8 / BYTES_PER_SET).min(MAX_SETS)
     }
 
     /// The last token is coded first, so that it is read last.
     #[inline(never)]
-    pub fn finish(mut self, output: &mut Vec<u8>) {
-        self.shares[self.count..].fill(CERTAIN);
-        let mut scratch = Scratch::<u16>::new(self.shares.len() + STATES);
-        let words = &mut scratch[..];
-        let (mut states, mut end) = ([LEAST; STATES], words.len());
-        for shares in self.shares.as_chunks::<STATES>().0.iter().rev() {
-            let (room, mut next) = (&mut words[end - STATES..][..STATES], STATES - 1);
-            each!([3, 2, 1, 0], |index| {
-                let (state, slots) = (states[index], (shares[index] >> 16).max(1));
-                let is_full = state >> (32 - SLOT_BITS) >= slots;
-                room[next % STATES] = (state as u16).to_le();
-                next = next.wrapping_sub(is_full.into());
-                let state = if is_full { state >> 16 } else { state };
-                let first = shares[index] & 0xffff;
-                states[index] = state + first + state / slots * ((1 << SLOT_BITS) - slots);
-            });
-            end = (end - (STATES - 1)).wrapping_add(next);
+    pub fn finish(self, output: &mut Vec<u8>) {
+        let mut scratch = Scratch::<u8>::new(2 * self.count + OVERRUN);
+        let (bytes, fours) = (&mut scratch[..], self.shares[..self.count].as_chunks::<4>().0);
+        let (mut states, mut end, sets) = ([[LEAST; 4]; MAX_SETS], bytes.len(), self.sets());
+        let mut turn = fours.len() % sets;
+        for shares in fours.iter().rev() {
+            turn = select_unpredictable(turn == 0, sets, turn) - 1;
+            let states = &mut states[turn % MAX_SETS];
+            if simd::enabled() {
+                kernels::encode(states, shares, bytes, &mut end);
+                continue;
+            }
+            for (state, (first, slots)) in states.iter_mut().zip(shares.map(slots)).rev() {
+                if *state >> (32 - SLOT_BITS) >= slots {
+                    end -= 2;
+                    (*state as u16).write(&mut bytes[end..]);
+                    *state >>= 16;
+                }
+                *state = *state / slots * SLOTS + *state % slots + first;
+            }
         }
-        push_varint((words.len() - end) as u64, output);
-        states.iter().for_each(|state| output.extend_from_slice(&state.to_le_bytes()));
-        output.extend_from_slice(bytemuck::cast_slice(&words[end..]));
+        output.push(sets as u8);
+        states[..sets]
+            .as_flattened()
+            .iter()
+            .for_each(|state| output.extend_from_slice(&state.to_le_bytes()));
+        push_varint((bytes.len() - end) as u64 / 2, output);
+        output.extend_from_slice(&bytes[end..]);
     }
 }
 
 pub struct Decoder {
-    /// That of the next token is first.
-    states: [u32; STATES],
-    /// The words, and then a [`WINDOW`] of zeros.
+    states: States,
+    sets: usize,
+    turn: usize,
+    /// The words, and then zeros to fill a window.
     bytes: Vec<u8>,
     at: usize,
 }
 
 impl Decoder {
     pub fn new(cursor: &mut Cursor) -> Result<Self> {
-        let length = cursor.varint()?.min(1 << 30) as usize;
-        let stored = cursor.take(4 * STATES)?;
-        let states = core::array::from_fn(|index| u32::read(&stored[4 * index..]));
-        if states.iter().any(|&state| state < LEAST) {
+        let (sets, mut states) = (usize::from(cursor.byte()?), [[LEAST; 4]; MAX_SETS]);
+        for (state, stored) in
+            states.as_flattened_mut().iter_mut().zip(words(cursor.take(16 * sets)?))
+        {
+            *state = stored;
+        }
+        if !(1..=MAX_SETS).contains(&sets)
+            || states.as_flattened().iter().any(|&state| state < LEAST)
+        {
             return Err(malformed("its tokens have no start"));
         }
-        Ok(Self { states, bytes: [cursor.take(2 * length)?, &[0; WINDOW + 2]].concat(), at: 0 })
+        let length = cursor.varint()?.min(1 << 30) as usize;
+        let bytes = [cursor.take(2 * length)?, &[0; WINDOW + OVERRUN]].concat();
+        Ok(Self { states, sets, turn: 0, bytes, at: 0 })
     }
 
+    /// Decodes whole fours.
     #[inline(never)]
     pub fn decode(
         &mut self,
@@ -95,60 +136,137 @@ impl Decoder {
         contexts: &[u32],
         tokens: &mut [u32; LANES],
     ) -> Result<()> {
-        let Some(bytes) = self.bytes[self.at..].first_chunk::<{ WINDOW + 2 }>() else {
+        let Some(bytes) = self.bytes[self.at..].first_chunk::<{ WINDOW + OVERRUN }>() else {
             return Err(malformed("it ends too early"));
         };
-        let ([mut a, mut b, mut c, mut d], mut at) = (self.states, 0);
-        let mut step = inlined(
-            #[inline(always)]
-            |state: u32, context: u32, token: &mut u32| {
-                let (context, slot) = (odds.context(context), state % (1 << SLOT_BITS));
-                *token = owner(context, slot);
-                let (first, slots) = context.take(*token);
-                let state = slots * (state >> SLOT_BITS) + (slot - first);
-                let (is_low, word) = (state < LEAST, u32::from(u16::read(&bytes[at % WINDOW..])));
-                at += 2 * usize::from(is_low);
-                core::hint::select_unpredictable(is_low, state << 16 | word, state)
-            },
-        );
-        let ((fours, rest), (whole, _)) =
-            (contexts.as_chunks::<STATES>(), tokens.as_chunks_mut::<STATES>());
-        for (contexts, tokens) in fours.iter().zip(whole) {
-            a = step(a, contexts[0], &mut tokens[0]);
-            b = step(b, contexts[1], &mut tokens[1]);
-            c = step(c, contexts[2], &mut tokens[2]);
-            d = step(d, contexts[3], &mut tokens[3]);
+        let (mut odds, mut turn, mut at) = (odds.contexts(), self.turn, 0);
+        for (contexts, tokens) in
+            contexts.as_chunks::<4>().0.iter().zip(tokens.as_chunks_mut::<4>().0)
+        {
+            let (states, mut words) =
+                (&mut self.states[turn % MAX_SETS], u64::read(&bytes[at % WINDOW..]));
+            turn = select_unpredictable(turn + 1 == self.sets, 0, turn + 1);
+            if simd::enabled() {
+                at += 2 * kernels::decode(states, words, &mut odds, contexts, tokens);
+                continue;
+            }
+            for ((state, token), &context) in states.iter_mut().zip(tokens).zip(contexts) {
+                let (context, slot) = (odds.get(context), *state % SLOTS);
+                let lasts = &context.befores[1..=TOKENS];
+                *token = lasts.iter().filter(|&&last| i32::from(last) < slot as i32).count() as u32;
+                let (first, slots) = slots(context.take(*token));
+                *state = slots * (*state / SLOTS) + (slot - first);
+                if *state < LEAST {
+                    (*state, words, at) =
+                        (*state << 16 | u32::from(words as u16), words >> 16, at + 2);
+                }
+            }
         }
-        for (&context, token) in rest.iter().zip(&mut tokens[STATES * fours.len()..]) {
-            (a, b, c, d) = (b, c, d, step(a, context, token));
-        }
-        (self.states, self.at) = ([a, b, c, d], self.at + at);
+        (self.turn, self.at) = (turn, self.at + at);
         Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
-        match self.at + WINDOW + 2 == self.bytes.len() && self.states == [LEAST; STATES] {
+        match self.at + WINDOW + OVERRUN == self.bytes.len()
+            && self.states == [[LEAST; 4]; MAX_SETS]
+        {
             true => Ok(()),
             false => Err(malformed("its tokens do not end where they should")),
         }
     }
 }
 
-/// A closure can only take an attribute as an argument.
-#[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
-}
+mod kernels {
+    use super::*;
+    use crate::simd::*;
 
-/// The token that has this slot.
-#[inline(always)]
-fn owner(context: &Context, slot: u32) -> u32 {
-    let lasts = &context.befores[1..=TOKENS];
-    if simd::enabled() {
-        use crate::simd::*;
-        let ([low, high], slot) = (load(lasts), u16x8_splat(slot as u16));
-        let passed = i8x16_narrow_i16x8(i16x8_sub(low, slot), i16x8_sub(high, slot));
-        return u32::from(i8x16_bitmask(passed)).count_ones();
+    /// For each set of lanes: the swizzle that deals words out to their low halves, and the one that
+    /// gathers those at the end of the first eight bytes.
+    static MOVES: [[[u16; 8]; 2]; 16] = {
+        let (mut table, mut set) = ([[[0x8080; 8]; 2]; 16], 0usize);
+        while set < 16 {
+            let (mut lane, mut word) = (0, 0);
+            while lane < 4 {
+                if set >> lane & 1 == 1 {
+                    table[set][0][2 * lane] = 0x0100 + 0x0202 * word as u16;
+                    table[set][1][4 - set.count_ones() as usize + word] =
+                        0x0100 + 0x0404 * lane as u16;
+                    word += 1;
+                }
+                lane += 1;
+            }
+            set += 1;
+        }
+        table
+    };
+
+    /// As [`super::slots`].
+    #[inline(always)]
+    fn slots(shares: v128) -> (v128, v128) {
+        let befores = i32x4_shr(i32x4_shl(shares, 16), 16);
+        (i32x4_add(befores, i32x4_splat(1)), i32x4_sub(i32x4_shr(shares, 16), befores))
     }
-    lasts.iter().filter(|&&last| i32::from(last) < slot as i32).count() as u32
+
+    /// Writes before `end`, and moves it.
+    #[inline(always)]
+    pub fn encode(set: &mut [u32; 4], shares: &[u32; 4], bytes: &mut [u8], end: &mut usize) {
+        let ([states], [shares]) = (load(set), load(shares));
+        let (firsts, slots) = slots(shares);
+        let have_room = i32x4_gt(slots, u32x4_shr(states, 32 - SLOT_BITS));
+        let full = usize::from(!i32x4_bitmask(have_room) % 16);
+        let words = u8x16_swizzle(states, load::<2>(&MOVES[full])[1]);
+        u64x2_extract_lane::<0>(words).write(&mut bytes[*end - OVERRUN..*end]);
+        *end -= 2 * full.count_ones() as usize;
+        let states = v128_bitselect(states, u32x4_shr(states, 16), have_room);
+        // The quotient is below 2^17, so in floats it comes out right or 1 too large.
+        let halves = f32x4_add(f32x4_convert_i32x4(u32x4_shr(states, 1)), f32x4_splat(0.5));
+        let guesses = nearest_small(f32x4_mul(
+            halves,
+            f32x4_div(f32x4_splat(2.0), f32x4_convert_i32x4(slots)),
+        ));
+        let quotients =
+            i32x4_add(guesses, i32x4_shr(i32x4_sub(states, i32x4_mul(guesses, slots)), 31));
+        let growth = i32x4_mul(quotients, i32x4_sub(u32x4_splat(SLOTS), slots));
+        store(set, [i32x4_add(i32x4_add(states, firsts), growth)]);
+    }
+
+    /// Returns how many of the four `words` it took.
+    #[inline(always)]
+    pub fn decode(
+        set: &mut [u32; 4],
+        words: u64,
+        odds: &mut Contexts,
+        contexts: &[u32; 4],
+        tokens: &mut [u32; 4],
+    ) -> usize {
+        let [states] = load(set);
+        let own = v128_and(states, u32x4_splat(SLOTS - 1));
+        let twice = v128_or(own, i32x4_shl(own, 16));
+        let spread = [
+            i32x4_shuffle::<0, 0, 0, 0>(twice, twice),
+            i32x4_shuffle::<1, 1, 1, 1>(twice, twice),
+            i32x4_shuffle::<2, 2, 2, 2>(twice, twice),
+            i32x4_shuffle::<3, 3, 3, 3>(twice, twice),
+        ];
+        let [a, b, c, d] = each!(QUADS, |lane| {
+            let context = odds.get(contexts[lane]);
+            tokens[lane] = owner(context, spread[lane]) % TOKENS as u32;
+            context.take(tokens[lane])
+        });
+        let (firsts, slots) = slots(u32x4(a, b, c, d));
+        let new = i32x4_add(i32x4_mul(slots, u32x4_shr(states, SLOT_BITS)), i32x4_sub(own, firsts));
+        let are_low = i32x4_eq(u32x4_shr(new, 16), u32x4_splat(0));
+        let low = usize::from(i32x4_bitmask(are_low) % 16);
+        let words = u8x16_swizzle(u64x2_splat(words), load::<1>(&MOVES[low])[0]);
+        store(set, [v128_or(v128_bitselect(i32x4_shl(new, 16), new, are_low), words)]);
+        low.count_ones() as usize
+    }
+
+    /// The token that has the slot which is in every word of `slot`.
+    #[inline(always)]
+    fn owner(context: &Context, slot: v128) -> u32 {
+        let [low, high] = load(&context.befores[1..]);
+        let passed = i8x16_narrow_i16x8(i16x8_sub(low, slot), i16x8_sub(high, slot));
+        u32::from(i8x16_bitmask(passed)).count_ones()
+    }
 }

@@ -2,7 +2,7 @@
 //! prediction. A token is the number's upper bits, and the rest are stored as they are.
 
 use super::forecast::{Bounds, Forecast, LANES};
-use super::prior::{DIRECT, ESCAPE, FIRST_COARSE, USUAL, plain_bits};
+use super::prior::{DIRECT, ESCAPE, FIRST_COARSE, SKIPPED, USUAL, plain_bits};
 use super::wave::Span;
 use crate::error::Result;
 use crate::linquant::numbers::mask::set_bits;
@@ -39,9 +39,11 @@ pub fn split(
     if simd::enabled() {
         kernels::numbers(span.lanes, forecast, levels, tokens);
     } else {
-        (0..span.lanes).for_each(|lane| tokens[lane] = number(forecast, lane, levels[lane]));
+        for (lane, &context) in forecast.contexts_in_fours(span.lanes).iter().enumerate() {
+            tokens[lane] =
+                if context == SKIPPED { 0 } else { number(forecast, lane, levels[lane]) };
+        }
     }
-    set_bits(span.masked).for_each(|lane| tokens[lane] = 0);
     for lane in set_bits(with_low_bits(span, forecast, tokens)) {
         let (number, plain) = (u64::from(tokens[lane]), plain_bits(forecast.contexts[lane]));
         tokens[lane] = if levels[lane] == bounds.usual {
@@ -89,7 +91,7 @@ pub fn join(
 }
 
 mod kernels {
-    use super::{DIRECT, FIRST_COARSE, Forecast, LANES};
+    use super::{DIRECT, FIRST_COARSE, Forecast, LANES, SKIPPED};
     use crate::simd::*;
 
     /// The first lane of each pair of vectors.
@@ -128,7 +130,10 @@ mod kernels {
                     rises[at],
                 ))
             };
-            store(&mut out[lane..], [number(0), number(1)]);
+            let contexts = load::<2>(&forecast.contexts[lane..]);
+            let kept =
+                |at: usize| v128_andnot(number(at), i32x4_eq(contexts[at], u32x4_splat(SKIPPED)));
+            store(&mut out[lane..], [kept(0), kept(1)]);
         }
     }
 

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::linquant::numbers::mask::{Mask, set_bits};
 use crate::linquant::numbers::scratch::Scratch;
 use crate::linquant::wire::bits::low_bits;
+use crate::simd::{QUADS, each};
 
 /// Some cells of a diagonal, in consecutive lines.
 pub struct Span<'a> {
@@ -27,7 +28,12 @@ impl Span<'_> {
     /// Hands over each lane and its position.
     #[inline(always)]
     pub fn visit(&self, mut visit: impl FnMut(usize, usize)) {
-        for (lane, start) in self.starts[..self.lanes.min(LANES)].iter().enumerate() {
+        let (fours, rest) = self.starts[..self.lanes.min(LANES)].as_chunks::<4>();
+        for (four, starts) in fours.iter().enumerate() {
+            let positions = each!(*starts, |start| start.wrapping_add(self.shift));
+            each!(QUADS, |lane| visit(4 * four + lane, positions[lane]));
+        }
+        for (lane, start) in (4 * fours.len()..).zip(rest) {
             visit(lane, start.wrapping_add(self.shift));
         }
     }
@@ -60,7 +66,7 @@ impl<'a> Wave<'a> {
             -((isize::from(columns) + lag as isize * lines) * pitch as isize + lines) as usize
         };
         let distances = core::array::from_fn(|tap| distance(&frame.taps(true)[tap]));
-        let diagonals = MAX_TAPS + columns + lag * lines + SIDEWAYS;
+        let diagonals = MAX_TAPS + frame.diagonals() + SIDEWAYS;
         let mut cells = Scratch::new(2 * (diagonals * pitch + lines + 2 * GROUP));
         // A tap whose weight is zero may read any of them.
         cells.fill(0);
@@ -96,7 +102,7 @@ impl<'a> Wave<'a> {
         let mut edges = Edges { levels, misses, pitch, reach: frame.reach() };
 
         let (mut first, mut end) = (0, 0);
-        for diagonal in 0..columns + lag * (lines - 1) {
+        for diagonal in 0..frame.diagonals() {
             let (origin, begun) = ((MAX_TAPS + diagonal) * pitch + GROUP, end);
             while end < lines && lag * end == diagonal {
                 let cell = origin + end;
@@ -125,6 +131,7 @@ impl<'a> Wave<'a> {
                 // SAFETY: from the first cell of a plane, a tap reaches back at most `MAX_TAPS`
                 // diagonals, or 8 and the lanes of one more. As many come before the first.
                 unsafe { forecast.make(&past, bounds, lanes) };
+                forecast.contexts[lanes..][..GROUP].copy_from_slice(&[SKIPPED; GROUP]);
                 let shift = diagonal * frame.columns.stride;
                 let mut span =
                     Span { lanes, masked: 0, starts: &starts[line..line + lanes], shift };
