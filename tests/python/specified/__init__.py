@@ -1,5 +1,5 @@
-"""The `linquant` format, written from docs/format.md alone.
+"""The `linquant` format, written from docs/format.md, maps.md and fitted.md alone.
 
-It shows that the page is enough, so it must never borrow from another implementation. If it
+It shows that the pages are enough, so it must never borrow from another implementation. If it
 disagrees with a frozen file, correct the page first.
 """

@@ -47,9 +47,13 @@ def check(h):
 
 
 class Reader:
-    """Reads bit strings and bytes. Call `align` at the end of each bit string."""
+    """Reads bit strings and bytes. Call `align` at the end of each bit string.
 
-    def __init__(self, data):
+    `met` gathers the names of the features that were read, so that a test knows what it reached.
+    """
+
+    def __init__(self, data, met=None):
+        self.met = set() if met is None else met
         self.data = data
         self.bit = 0
 
@@ -76,8 +80,8 @@ class Reader:
             require(k <= limit, "too many zero bits")
         return k
 
-    def gamma(self):
-        k = self.zeros(23)
+    def gamma(self, width=24):
+        k = self.zeros(width - 1)
         return 2**k + self.bits(k)
 
     def align(self):
@@ -97,8 +101,12 @@ class Reader:
             byte = self.bits(8)
             value |= (byte % 128) << 7 * i
             if byte < 128:
+                require(value < 2**64, "a varint is below 2^64")
                 return value
         raise Damaged("a varint has at most 10 bytes")
+
+    def signed(self, W):
+        return unzigzag(self.varint()) % 2**W
 
     def varints(self):
         return [self.varint() for _ in range(self.varint())]

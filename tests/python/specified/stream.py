@@ -95,7 +95,7 @@ def read_header(reader):
         require(1 <= header.bits <= 64, "N is from 1 to 64")
     else:
         header.bound = read_float(reader)
-    header.packing = known(["plain", "fast", "small"], reader.varint(), "packing")
+    header.packing = known(["plain", "fast", "small", "smallest"], reader.varint(), "packing")
     header.fills = reader.take(reader.varint())
     fills, spare = divmod(len(header.fills), header.dtype.parts * header.dtype.width // 8)
     require(fills <= 4 and spare == 0, "up to four whole fills")
@@ -117,7 +117,9 @@ def read_bodies(reader, header, tiles):
     """Verifies every check, the index and the seal. `reader` is at the end of the header."""
     seed = hash64(reader.data[: reader.offset], 0)
     require(tiles > 1 or not header.tile_shape, "a tile shape for at most one tile")
+    raw_bytes = math.prod(header.layout) * header.dtype.width // 8
     if tiles == 1:
+        require(reader.left - 4 <= raw_bytes + 1, "a body is too long")
         return [read_body(reader, reader.left - 4, seed, 0)[0]]
     require(reader.take(4) == check(seed), "wrong header check")
     if tiles == 0:
@@ -130,13 +132,12 @@ def read_bodies(reader, header, tiles):
         bodies.append(body)
         ends.append(reader.offset)
         h = hash64(tile_check, h)
-    raw_bytes = math.prod(header.layout) * header.dtype.width // 8
     require([reader.bits(32 if raw_bytes < 2**31 else 64) for _ in ends] == ends, "wrong index")
     require(reader.take(4) == check(h), "wrong seal")
     return bodies
 
 
-def decode(stream):
+def decode(stream, met=None):
     """The header, and the bits of the numbers in the shape `header.layout`."""
     reader = Reader(stream)
     header = read_header(reader)
@@ -147,5 +148,5 @@ def decode(stream):
     for tile, body in zip(tiles, bodies, strict=True):
         block = numbers[tile]
         require(block.size <= 65536, "a tile has at most 65,536 numbers")
-        block[...] = decode_body(body, header, block.shape).reshape(block.shape)
+        block[...] = decode_body(body, header, block.shape, met).reshape(block.shape)
     return header, numbers
