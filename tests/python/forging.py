@@ -59,22 +59,25 @@ class InventedTokens:
     """Stands in for the reader of tokens, and then writes the bytes that would give them."""
 
     def __init__(self, rng):
-        self.rng, self.taken = rng, []
+        self.rng, self.sets, self.taken = rng, rng.randint(1, 4), []
         self.choices = rng.choice([range(16), [0] * 20 + [1, 2, 14, 15]])
 
     def next(self, cell, starts):
         token = self.rng.choice(self.choices)
-        self.taken.append((cell % 4, starts[token], starts[token + 1] - starts[token]))
+        self.taken.append(
+            (cell % (4 * self.sets), starts[token], starts[token + 1] - starts[token])
+        )
         return token
 
     def to_bytes(self):
-        states, words = [2**16] * 4, []
+        states, words = [2**16] * 4 * self.sets, []
         for i, start, size in reversed(self.taken):
             if states[i] >= size * 2**17:
                 states[i], word = divmod(states[i], 2**16)
                 words.append(word)
             states[i] = states[i] // size * 2**15 + states[i] % size + start
-        return varint(len(words)) + struct.pack(f"<4I{len(words)}H", *states, *words[::-1])
+        start = struct.pack(f"<B{len(states)}I", self.sets, *states)
+        return start + varint(len(words)) + struct.pack(f"<{len(words)}H", *words[::-1])
 
 
 class InventedBits(Reader):

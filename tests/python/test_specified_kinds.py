@@ -134,7 +134,8 @@ def test_what_no_encoder_writes_decodes_alike():
     met = assert_all_decode_alike(forged())
     forms = {f"form {form} {how}" for form in range(4) for how in ("exact", "corrected")}
     nested = {f"{kind} in a map" for kind in LATER_KINDS if kind != "table"}
-    assert not (FEATURES | forms | nested) - met
+    sets = {f"{n} sets" for n in range(1, 5)}
+    assert not (FEATURES | forms | nested | sets) - met
 
 
 def test_altered_bodies_are_decoded_alike_or_refused_by_both():

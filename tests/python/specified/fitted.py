@@ -51,7 +51,7 @@ class Frame:
             for line in range(self.lines)
             for x in range(self.columns)
         )
-        return (group for _, group in itertools.groupby(cells, lambda cell: cell[0]))
+        return (list(group) for _, group in itertools.groupby(cells, lambda cell: cell[0]))
 
     def source(self, line, x, tap):
         """The line and column that a tap reads, or None if there is no such cell."""
@@ -113,9 +113,9 @@ def read_levels(reader, frame, mask, sets, top, usual, tokens):
     terms = [frame.terms(line, sets) for line in range(frame.lines)]
     masked = set(np.flatnonzero(mask).tolist())
     values, misses = {None: float32(0)}, {None: float32(top) + 1}
-    levels, odds = {}, Odds()
+    levels, odds, start = {}, Odds(), 0
     for diagonal in frame.diagonals():
-        for _, line, x in diagonal:
+        for i, (_, line, x) in enumerate(diagonal, start):
             weights, shares = terms[line]
             near = [(share, frame.source(line, x, tap)) for tap, share in shares]
             prediction = dot((w, values[frame.source(line, x, tap)]) for tap, w in weights)
@@ -130,7 +130,7 @@ def read_levels(reader, frame, mask, sets, top, usual, tokens):
                 fraction = min(int(16 * abs(prediction - centre)), 7) if class_ < 10 else 0
                 u = sum(share for share, cell in near if values[cell] == float32(usual))
                 context = class_, fraction, round(3 * u)
-                token = tokens.next(len(levels), odds.slots(context))
+                token = tokens.next(i, odds.slots(context))
                 odds.learn(context, token)
                 reader.met.add(f"token {token}")
                 if token == 15:
@@ -142,6 +142,7 @@ def read_levels(reader, frame, mask, sets, top, usual, tokens):
             levels[position], values[line, x] = level, float32(level)
             miss = ((abs(values[line, x] - prediction) + 1 / 16) + scale) * 0.5
             misses[line, x] = float32(1) if x == 0 and (not frame.order or line == 0) else miss
+        start += ceil_div(len(diagonal), 4) * 4
         odds.end_diagonal(len(levels))
     reader.align()
     return [levels[position] for position in range(len(mask))]

@@ -68,20 +68,23 @@ class Odds:
 
 class Tokens:
     def __init__(self, reader):
-        n = reader.varint()
-        self.states = [reader.bits(32) for _ in range(4)]
+        sets = reader.bits(8)
+        require(1 <= sets <= 4, "from 1 to 4 sets of states")
+        reader.met.add(f"{sets} sets")
+        self.states = [reader.bits(32) for _ in range(4 * sets)]
         require(min(self.states) >= 2**16, "a state is at least 2^16")
-        self.words = [reader.bits(16) for _ in range(n)][::-1]
+        self.words = [reader.bits(16) for _ in range(reader.varint())][::-1]
 
     def next(self, cell, starts):
-        high, slot = divmod(self.states[cell % 4], 2**15)
+        i = cell % len(self.states)
+        high, slot = divmod(self.states[i], 2**15)
         token = bisect_right(starts, slot) - 1
         state = (starts[token + 1] - starts[token]) * high + slot - starts[token]
         if state < 2**16:
             require(self.words, "too few words")
             state = state * 2**16 + self.words.pop()
-        self.states[cell % 4] = state
+        self.states[i] = state
         return token
 
     def finish(self):
-        require(not self.words and self.states == [2**16] * 4, "the tokens end badly")
+        require(not self.words and set(self.states) == {2**16}, "the tokens end badly")
