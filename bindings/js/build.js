@@ -1,13 +1,13 @@
 // Turns host/component.wasm into generated/, and bundles that and src/ into dist/.
 import { copyFile, cp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { transpileBytes, writeFiles } from "@bytecodealliance/jco-transpile";
 import {
   componentEmbed,
   componentNew,
   metadataShow,
 } from "@bytecodealliance/jco-transpile/wasm-tools";
+import zopfli from "@gfx/zopfli";
 import binaryen from "binaryen";
 import { build } from "rolldown";
 
@@ -35,7 +35,7 @@ async function keepWhatIsCalled(component) {
   for (const { name } of WebAssembly.Module.exports(await WebAssembly.compile(core))) {
     if (name.includes("#") && !/\/(tiles|resolver)@/.test(name)) module.removeExport(name);
   }
-  module.runPasses(["remove-unused-module-elements"]);
+  module.runPasses(["remove-unused-module-elements", "duplicate-function-elimination"]);
 
   const witPath = here("generated/wit");
   await cp(here("../../wit/deps"), join(witPath, "deps"), { recursive: true });
@@ -63,7 +63,9 @@ const { files } = await transpileBytes(
 // Compressing before base64 keeps the download as small as the file's own would be.
 const modules = {};
 for (const name of Object.keys(files).filter((name) => name.endsWith(".wasm"))) {
-  modules[name] = gzipSync(files[name], { level: 9 }).toString("base64");
+  // Zopfli writes ordinary gzip, 5% smaller than zlib does.
+  const packed = await zopfli.gzipAsync(files[name], { numiterations: 5, blocksplittingmax: 0 });
+  modules[name] = Buffer.from(packed).toString("base64");
   delete files[name];
 }
 files["modules.js"] = `export default ${JSON.stringify(modules)};\n`;
