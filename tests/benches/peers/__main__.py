@@ -13,6 +13,8 @@ import binding
 import cliffs
 import contenders
 import fields
+import lossless
+import maps
 import plot
 import requirements
 import sizes
@@ -21,7 +23,7 @@ from report import Report
 
 import linquant
 
-PARTS = ("sizes", "speeds", "requirements", "cliffs", "binding")
+PARTS = ("sizes", "speeds", "lossless", "maps", "requirements", "cliffs", "binding")
 
 
 def parse_options() -> argparse.Namespace:
@@ -57,6 +59,10 @@ def main() -> None:
         bits = sizes.compare(report, codecs, arrays)
     if "speeds" in options.parts:
         rates = speeds.compare(report, codecs, timed, options.rounds)
+    if "lossless" in options.parts:
+        lossless.compare(report, arrays)
+    if "maps" in options.parts:
+        maps.compare(report, arrays, timed, options.rounds, options.component)
     if "requirements" in options.parts:
         requirements.compare(report, arrays, name, options.rounds)
     if "cliffs" in options.parts:

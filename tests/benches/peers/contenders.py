@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import eccodes
+import imagecodecs
 import numcodecs
 import numpy as np
 import omfiles
@@ -25,6 +26,7 @@ import linquant
 
 # omfiles works only through files, so they go in memory where that is possible.
 _SCRATCH = tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
+numcodecs.blosc.use_threads = False
 
 
 class Setup(NamedTuple):
@@ -141,6 +143,37 @@ def _sz3(array: np.ndarray, share: float) -> list[Setup]:
     return [Setup(lambda: pysz.sz.compress(array, config)[0], decode)]
 
 
+def _sperr(array: np.ndarray, share: float) -> list[Setup]:
+    # It takes a plane or a volume, and a volume may be better as one tall plane.
+    shapes = [(-1, *array.shape[-axes:]) for axes in (1, 2) if axes == 1 or array.ndim > axes]
+    bound = share * value_range(array)
+    encode = partial(imagecodecs.sperr_encode, level=bound, mode="pwe", numthreads=1)
+    decode = partial(imagecodecs.sperr_decode, numthreads=1)
+    return [Setup(partial(encode, array.reshape(shape)), decode) for shape in shapes]
+
+
+def _bit_round(array: np.ndarray, share: float) -> list[Setup]:
+    # Keeping `k` bits moves a value below 2^e by at most 2^(e - k - 2).
+    _, exponent = math.frexp(np.abs(array).max())
+    kept = math.ceil(exponent - 2 - math.log2(share * value_range(array)))
+    kept = min(max(kept, 0), np.finfo(array.dtype).nmant)
+    shuffles = (numcodecs.Blosc.SHUFFLE, numcodecs.Blosc.BITSHUFFLE)
+    return [bit_round(array, kept, "zstd", shuffle) for shuffle in shuffles]
+
+
+def bit_round(array: np.ndarray, kept_bits: int, compressor: str, shuffle: int) -> Setup:
+    rounder, blosc = numcodecs.BitRound(kept_bits), numcodecs.Blosc(compressor, shuffle=shuffle)
+    return Setup(
+        lambda: blosc.encode(rounder.encode(array)),
+        lambda stream: np.frombuffer(blosc.decode(stream), array.dtype),
+    )
+
+
+def lossless_pcodec(array: np.ndarray) -> Setup:
+    encode = partial(pcodec.standalone.simple_compress, array.ravel(), pcodec.ChunkConfig())
+    return Setup(encode, pcodec.standalone.simple_decompress)
+
+
 def _pcodec(array: np.ndarray, share: float) -> list[Setup]:
     step, lowest = 2 * share * value_range(array), array.min()
 
@@ -184,15 +217,18 @@ def _by_width(name: str, at_width: Callable[[np.ndarray, int], Setup]) -> Conten
 
 
 ALL = [
+    Contender("linquant smallest", partial(_ours_within, "smallest")),
     Contender("linquant small", partial(_ours_within, "small")),
     Contender("linquant fast", partial(_ours_within, "fast")),
     Contender("linquant plain", partial(_ours_within, "plain"), lambda a, n: ours(a, bits=n)),
     Contender("SZ3", _sz3),
+    Contender("SPERR", _sperr),
     Contender("pcodec on codes", _pcodec),
     Contender("omfiles, one chunk", partial(_omfiles, math.inf)),
     Contender("omfiles, 64×64", partial(_omfiles, 64)),
     Contender("ecCodes CCSDS", partial(_grib_within, "grid_ccsds")),
     Contender("ZFP", _zfp),
+    Contender("BitRound + zstd", _bit_round),
     Contender("linear-quantize + zstd", _reference_with_zstd),
     _by_width("linear-quantize", reference),
     Contender(

@@ -33,6 +33,14 @@ class Report:
         note = "Above 1, linquant is the faster or the smaller."
         self.table(title, note, ["", "ratio", "goal", "met"], rows)
 
+    def ceilings(self, title: str, note: str, goals: list[tuple[str, float, float]]) -> None:
+        """Each goal is what is measured, the figure, and the most that it should be."""
+        rows = [
+            [name, f"{figure:.3f}", f"{most:g}", "yes" if figure <= most else "NO"]
+            for name, figure, most in goals
+        ]
+        self.table(title, note, ["", "measured", "at most", "met"], rows)
+
     def save(self, path: Path) -> None:
         path.write_text("\n".join(self._lines), encoding="utf-8")
 

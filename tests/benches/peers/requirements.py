@@ -4,11 +4,10 @@ import sys
 from statistics import geometric_mean
 from typing import Any
 
-import numcodecs
 import numpy as np
 import trials
-from contenders import Setup, ours, value_range
-from numcodecs import BitRound, Blosc
+from contenders import Setup, bit_round, ours, value_range
+from numcodecs import Blosc
 from report import Report
 from speeds import Seconds, time_trials
 
@@ -20,14 +19,6 @@ PREFERRED = "vorticity3d"
 MOST = 1.5
 
 Arrays = dict[str, np.ndarray]
-
-
-def _bit_round(array: np.ndarray, compressor: str, shuffle: int = Blosc.SHUFFLE) -> Setup:
-    rounder, blosc = BitRound(KEPT_BITS), Blosc(compressor, shuffle=shuffle)
-    return Setup(
-        lambda: blosc.encode(rounder.encode(array)),
-        lambda stream: np.frombuffer(blosc.decode(stream), array.dtype),
-    )
 
 
 def _pointwise(name: str, setup: Setup, array: np.ndarray) -> trials.Trial:
@@ -51,13 +42,15 @@ def _limits(array: np.ndarray) -> dict[str, dict[str, Any]]:
 
 def _setups(array: np.ndarray) -> dict[str, list[Setup]]:
     setups = {}
-    for packing in ("fast", "small"):
+    for packing in ("fast", "small", "smallest"):
         name, settings = f"linquant {packing}", {"pointwise_error": SHARE, "packing": packing}
         setups[name] = [ours(array, **settings)]
         for limit, more in _limits(array).items():
             setups[f"{name}, {limit}"] = [ours(array, **settings, **more)]
     shuffles = (Blosc.SHUFFLE, Blosc.BITSHUFFLE)
-    setups[f"BitRound({KEPT_BITS}), Blosc zstd"] = [_bit_round(array, "zstd", s) for s in shuffles]
+    setups[f"BitRound({KEPT_BITS}), Blosc zstd"] = [
+        bit_round(array, KEPT_BITS, "zstd", s) for s in shuffles
+    ]
     return setups
 
 
@@ -77,7 +70,10 @@ def _sizes(report: Report, arrays: Arrays) -> None:
 
 def _speed(report: Report, name: str, array: np.ndarray, rounds: int) -> None:
     own, rival = "linquant fast", f"BitRound({KEPT_BITS}), Blosc lz4"
-    setups = {own: ours(array, pointwise_error=SHARE), rival: _bit_round(array, "lz4")}
+    setups = {
+        own: ours(array, pointwise_error=SHARE),
+        rival: bit_round(array, KEPT_BITS, "lz4", Blosc.SHUFFLE),
+    }
     runs = {key: _pointwise(key, setup, array) for key, setup in setups.items()}
     seconds = time_trials(runs, rounds)
     rows = [
@@ -124,7 +120,6 @@ def _prices(report: Report, name: str, array: np.ndarray, rounds: int) -> None:
 
 
 def compare(report: Report, arrays: Arrays, largest: str, rounds: int) -> None:
-    numcodecs.blosc.use_threads = False
     name = PREFERRED if PREFERRED in arrays else largest
     _sizes(report, arrays)
     _speed(report, name, arrays[name], rounds)

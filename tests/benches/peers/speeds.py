@@ -18,6 +18,8 @@ GOALS = [
     ("linquant fast", "omfiles, one chunk", BOUNDED, (3, 1.5, 1)),
     ("linquant fast", "omfiles, 64×64", BOUNDED, (3, 1.5, 1)),
     ("linquant small", "SZ3", BOUNDED, (2, 1.5, 1)),
+    ("linquant smallest", "SZ3", BOUNDED, (0.8, 0.5, 1)),
+    ("linquant smallest", "SPERR", BOUNDED, (5, 5, 1)),
 ]
 
 

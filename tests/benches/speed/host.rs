@@ -47,6 +47,7 @@ fn compare(
         ("plain", Config::bits(16)),
         ("fast", Config::rel_error(1e-3)),
         ("small", Config::rel_error(1e-3).with_packing(Packing::Small)),
+        ("smallest", Config::rel_error(1e-3).with_packing(Packing::Smallest)),
         ("linear-quantize", Config::linear_quantize(Dtype::Float32, 16)),
     ] {
         let names = ["encode", "decode"].map(|way| format!("{topic} {label} {way}"));
