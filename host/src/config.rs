@@ -16,6 +16,8 @@ pub enum Packing {
     Fast,
     /// Prediction and entropy coding.
     Small,
+    /// Prediction that is fitted to each tile. Slower than [`Packing::Small`], and never larger.
+    Smallest,
 }
 
 /// Where the `packbits` codec stores the number of padding bits.
@@ -123,6 +125,7 @@ impl Config {
             Packing::Plain => "plain",
             Packing::Fast => "fast",
             Packing::Small => "small",
+            Packing::Smallest => "smallest",
         };
         self.with("packing", name)
     }

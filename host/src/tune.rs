@@ -31,8 +31,8 @@ use crate::stream_info::Hints;
 const DECADES: i32 = 5;
 /// The pointwise bounds that are tried.
 const SHARES: [f64; DECADES as usize] = [0.1, 0.01, 1e-3, 1e-4, 1e-5];
-/// A trial encodes twice and measures once.
-const PASSES_PER_TRIAL: u64 = 3;
+/// A trial encodes three times and measures once.
+const PASSES_PER_TRIAL: u64 = 4;
 
 /// What [`Sandbox::tune`] is told beside the array.
 #[derive(Clone, Debug, Default)]
@@ -93,6 +93,8 @@ pub struct Trial {
     pub fast: Size,
     /// The stream with [`Packing::Small`].
     pub small: Size,
+    /// The stream with [`Packing::Smallest`].
+    pub smallest: Size,
     /// The error of the decoded values, which is the same for every packing.
     #[serde(flatten)]
     pub errors: Errors,
@@ -149,7 +151,7 @@ struct Tuner<'a, 'array> {
 }
 
 impl Tuner<'_, '_> {
-    /// Encodes with both packings, and measures what one of them decodes to.
+    /// Encodes with each packing that compresses, and measures what one of them decodes to.
     fn try_bound(&mut self, bound: f64) -> Result<(Trial, Statistics)> {
         let mode = if self.pointwise { "pointwise_error" } else { "abs_error" };
         let settings = Config::from_value(self.given.constraints.clone().into()).with(mode, bound);
@@ -171,6 +173,7 @@ impl Tuner<'_, '_> {
             }
         })?;
         let small = encode(Packing::Small, &mut io::sink())?;
+        let smallest = encode(Packing::Smallest, &mut io::sink())?;
 
         file.rewind()?;
         let mut stream = Operand::encoded(file, Hints::new())?.with_name("a temporary file");
@@ -183,7 +186,8 @@ impl Tuner<'_, '_> {
         let rel_error =
             if abs_error == 0.0 { 0.0 } else { abs_error / 2.0 / statistics.half_range() };
         let errors = statistics.errors();
-        Ok((Trial { pointwise_error, abs_error, rel_error, fast, small, errors }, statistics))
+        let trial = Trial { pointwise_error, abs_error, rel_error, fast, small, smallest, errors };
+        Ok((trial, statistics))
     }
 
     /// The bytes of elements in all passes, if every bound is tried.

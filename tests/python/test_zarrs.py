@@ -42,7 +42,11 @@ def test_zarr_reads_what_zarrs_wrote_and_would_write_the_same_chunks(tmp_path, v
 
 @pytest.mark.parametrize(
     "settings",
-    [{"abs_error": 0.01}, {"bits": 12, "packing": "small", "fill_value": [np.nan, 1e20]}],
+    [
+        {"abs_error": 0.01},
+        {"abs_error": 0.01, "packing": "smallest"},
+        {"bits": 12, "packing": "small", "fill_value": [np.nan, 1e20]},
+    ],
     ids=str,
 )
 def test_zarrs_reads_what_zarr_wrote(tmp_path, values, settings):

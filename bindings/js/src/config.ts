@@ -48,7 +48,7 @@ export type CodecOptions =
   | (Mode & {
       codec?: "linquant";
       /** Changes the size and the speed, never the decoded values. */
-      packing?: "plain" | "fast" | "small";
+      packing?: "plain" | "fast" | "small" | "smallest";
       /** Up to four values that mark missing data, and come back exactly. */
       fillValue?: FillValue | readonly FillValue[];
       /** Values within these limits stay within them. The limits, and values outside, come back exactly. */

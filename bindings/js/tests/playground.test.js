@@ -98,10 +98,12 @@ test("downloads equal the command line's output, and nothing is sent anywhere", 
   await page.getByLabel("Fill values").fill("-9999");
   for (const [mode, amount, packing, flag] of [
     ["Absolute", "0.05", "Small", "--abs-error"],
+    ["Absolute", "0.2", "Smallest", "--abs-error"],
     ["Relative", "1e-3", "Fast", "--rel-error"],
     ["Bits", "9", "Plain", "--bits"],
   ]) {
-    for (const name of [mode, packing]) await page.getByRole("radio", { name }).check();
+    for (const name of [mode, packing])
+      await page.getByRole("radio", { name, exact: true }).check();
     await page.fill("#amount", amount);
     cli(`encode field.npy cli.lq ${flag} ${amount} --packing ${packing} --fill-value=-9999`);
     cli("decode cli.lq cli.npy");

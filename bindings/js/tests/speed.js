@@ -43,6 +43,7 @@ for (const config of [
   '{"bits":16}',
   '{"rel_error":1e-3}',
   '{"rel_error":1e-3,"packing":"small"}',
+  '{"rel_error":1e-3,"packing":"smallest"}',
 ]) {
   const stream = await encode(array, { config });
   const [node, rust] = [[], []];

@@ -49,6 +49,10 @@ write("v2-limited", holed, np.nan, zarr_format=2, compressors=v2_limited)
 long_limit = linquant.zarr.Linquant(abs_error=50, valid_range=(2**60 + 28_001, None))
 write("long-limit", counts, 0, serializer=long_limit, compressors=None)
 
+fitted = {"abs_error": 0.01, "packing": "smallest"}
+write("smallest", holed, np.nan, serializer=linquant.zarr.Linquant(**fitted), compressors=None)
+write("v2-smallest", holed, 0, zarr_format=2, compressors=linquant.numcodecs.Linquant(**fitted))
+
 exact = linquant.zarr.Linquant(abs_error=0)
 write("bit-round", smooth, 0, serializer=exact, filters=[BitRound(keepbits=12)])
 write("delta", counts, 0, serializer=exact, filters=[Delta(dtype="<i8")], compressors=None)

@@ -51,6 +51,8 @@ for (const name of [
   "pointwise-transposed",
   "v2-limited",
   "long-limit",
+  "smallest",
+  "v2-smallest",
 ]) {
   test(`Chromium reads the same bits as Python from the store "${name}"`, async () => {
     const inPage = async (url) => (await import("/page/read-store.js")).readStore(url);

@@ -122,7 +122,7 @@ def test_end_points_are_exact_at_every_width(round_trip):
 def test_no_length_loses_its_tail():
     for length in range(201):
         values = np.linspace(1, 2, length, dtype="f4")
-        for packing in ("plain", "fast", "small"):
+        for packing in ("plain", "fast", "small", "smallest"):
             decoded = linquant.decode(linquant.encode(values, bits=11, packing=packing))
             np.testing.assert_allclose(decoded, values, rtol=0, atol=2.5e-4, strict=True)
 

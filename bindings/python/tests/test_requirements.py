@@ -15,6 +15,7 @@ CLASSES = [linquant.numcodecs.Linquant, linquant.zarr.Linquant]
 SETTINGS = [
     {"pointwise_error": 0.001},
     {"pointwise_error": 0.001, "abs_error": 0.05, "packing": "small"},
+    {"pointwise_error": 0.01, "packing": "smallest"},
     {"abs_error": 0.05, "valid_range": (-50, 282.9)},
     {"abs_error": 0.05, "keep_extremes": True},
     {"abs_error": 0.05, "tile_shape": (2, 3)},

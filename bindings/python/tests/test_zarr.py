@@ -128,3 +128,18 @@ def test_a_mask_that_reaches_the_codec_is_refused(tmp_path):
     array = create(tmp_path, Linquant(abs_error=1))
     with pytest.raises(linquant.Error, match="keeps no mask"):
         array[:] = np.ma.array([1, 2, 3, 4], dtype="f4", mask=[0, 1, 0, 0])
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_smallest_stores_the_same_values_in_fewer_bytes(tmp_path, field, zarr_format):
+    arrays = {}
+    for packing in ("small", "smallest"):
+        settings = {"abs_error": 0.1, "packing": packing}
+        codec = {
+            2: {"compressors": linquant.numcodecs.Linquant(**settings)},
+            3: {"serializer": Linquant(**settings), "compressors": None},
+        }[zarr_format]
+        zarr.create_array(tmp_path / packing, data=field, zarr_format=zarr_format, **codec)
+        arrays[packing] = zarr.open_array(tmp_path / packing)
+    np.testing.assert_array_equal(arrays["smallest"][:], arrays["small"][:])
+    assert arrays["smallest"].nbytes_stored() < 0.95 * arrays["small"].nbytes_stored()

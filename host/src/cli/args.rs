@@ -183,7 +183,7 @@ pub struct CodecArgs {
     #[arg(allow_negative_numbers = true, help_heading = "Codec")]
     pub bits: Option<u32>,
     /// Trade speed for size; the values stay the same [default: plain with --bits, else fast]
-    #[arg(long, ignore_case = true, value_parser = ["plain", "fast", "small"])]
+    #[arg(long, ignore_case = true, value_parser = ["plain", "fast", "small", "smallest"])]
     #[arg(help_heading = "Codec")]
     pub packing: Option<String>,
     #[command(flatten)]

@@ -14,12 +14,14 @@ use crate::Config;
 use crate::compare::Size;
 use crate::tune::{Options, Trial};
 
-const HEADER: [&str; 9] = [
+const HEADER: [&str; 11] = [
     "--abs-error",
     "--rel-error",
     "fast: bits",
     "ratio",
     "small: bits",
+    "ratio",
+    "smallest: bits",
     "ratio",
     "max error",
     "RMSE",
@@ -72,6 +74,8 @@ fn cells(trial: &Trial) -> [String; HEADER.len()] {
         ratio(&trial.fast),
         bits(&trial.small),
         ratio(&trial.small),
+        bits(&trial.smallest),
+        ratio(&trial.smallest),
         max_error,
         rmse,
         psnr,

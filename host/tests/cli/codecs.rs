@@ -9,7 +9,7 @@ fn each_mode_keeps_its_bound_whatever_the_packing() {
     let folder = Folder::with_array();
     for (mode, bound) in [("--abs-error 2.5", 2.5), ("--rel-error 1e-2", 5.99), ("--bits 4", 20.0)]
     {
-        for packing in ["plain", "fast", "small"] {
+        for packing in ["plain", "fast", "small", "smallest"] {
             folder.run(&format!(
                 "linquant encode a.npy t.lq {mode} --packing {packing} -f
                  linquant decode t.lq {packing}.npy -f"
@@ -145,7 +145,7 @@ fn tune_reports_what_encode_then_gives() {
     let bounds: Vec<_> = rows.iter().map(|row| row["abs_error"].as_f64().unwrap()).collect();
     assert_eq!(bounds, [1.0, 0.1, 0.01, 0.001, 0.0001, 0.0]);
     for (row, bound) in rows.iter().zip(bounds) {
-        for packing in ["fast", "small"] {
+        for packing in ["fast", "small", "smallest"] {
             let options = format!("--abs-error {bound} --packing {packing} --fill-value -9999");
             folder.run(&format!("linquant encode a.npy t.lq {options} -f"));
             assert_eq!(row[packing]["bytes"], folder.read("t.lq").len());

@@ -75,7 +75,7 @@ fn mistakes_are_bad_usage_and_name_their_cause() {
         ("--bits 8 --abs-error 1", "cannot be used with"),
         ("--bits 8 --fill-value 1,5", "decimal point"),
         ("--bits 8 --fill-value 1e999", "too large"),
-        ("--bits 8 --packing tiny", "plain, fast, small"),
+        ("--bits 8 --packing tiny", "plain, fast, small, smallest"),
         ("--bits 8 --dtype i8", "give the full name"),
         ("--bits 8 --dtype '>f4'", "--endian big"),
         ("--bits 8 --max-memory lots", "256MiB"),

@@ -22,6 +22,7 @@ const PACKINGS: Record<Packing, string> = {
   plain: "A fixed number of bits for each value.",
   fast: "Predicts each value, and packs the misses in blocks.",
   small: "Predicts each value, and entropy-codes the misses.",
+  smallest: "Fits a predictor to each tile. The slowest.",
 };
 
 const form = find<HTMLFormElement>("#settings");

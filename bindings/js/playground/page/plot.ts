@@ -5,7 +5,7 @@ import { choose } from "./controls";
 import { find, setText, svg } from "./dom";
 import { formatNumber, formatSize } from "./format";
 
-const PACKINGS: Packing[] = ["plain", "fast", "small"];
+const PACKINGS: Packing[] = ["plain", "fast", "small", "smallest"];
 const MARGIN = { top: 22, right: 18, bottom: 42, left: 34 };
 // A log axis has no place for an error of 0, so that gets a column of its own.
 const EXACT_WIDTH = 56;

@@ -16,7 +16,7 @@ import { SAMPLES, type SampleName } from "./samples";
 import { type Errors, type Extent, errorAt, errorsOf, extentOf, partsOf, valuesOf } from "./values";
 
 export type Mode = "absError" | "relError" | "bits";
-export type Packing = "plain" | "fast" | "small";
+export type Packing = "plain" | "fast" | "small" | "smallest";
 
 export interface Settings {
   mode: Mode;
@@ -118,10 +118,11 @@ const workbench = {
     const { array, share } = excerptOf(opened.array);
     const packed = (packing: Packing): Promise<Uint8Array> =>
       encode(array, optionsOf({ ...settings, packing }));
-    const [plain, fast, small] = [
+    const [plain, fast, small, smallest] = [
       await packed("plain"),
       await packed("fast"),
       await packed("small"),
+      await packed("smallest"),
     ];
     const { fills } = await resolveConfig(optionsOf(settings), array.dtype);
     const { max } = errorsOf(valuesOf(array, fills), valuesOf(await decode(fast), fills));
@@ -129,6 +130,7 @@ const workbench = {
       plain: plain.length / share,
       fast: fast.length / share,
       small: small.length / share,
+      smallest: smallest.length / share,
     };
     return { amount: settings.amount, maxError: max, sizes, share };
   },

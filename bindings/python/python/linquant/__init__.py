@@ -62,8 +62,8 @@ def encode(
         pointwise_error: Every finite value decodes within this share of itself, from 0 up to
             but not including 1. With `abs_error`, the larger of the two bounds applies.
         bits: Quantise to this many bits, 1 to 64, between each tile's minimum and maximum.
-        packing: `"plain"` (the default with `bits`), `"fast"` (the default otherwise) or
-            `"small"`. It changes size and speed, never the decoded values.
+        packing: `"plain"` (the default with `bits`), `"fast"` (the default otherwise), `"small"`
+            or `"smallest"`. It changes size and speed, never the decoded values.
         fill_value: One value, or up to four, that mean "missing". Like NaN and infinity, they
             come back exactly and widen no range.
         valid_range: A low and a high limit; None or an infinity leaves that end open. Values

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 Config: TypeAlias = dict[str, Any]
-Packing: TypeAlias = Literal["plain", "fast", "small"]
+Packing: TypeAlias = Literal["plain", "fast", "small", "smallest"]
 Bits: TypeAlias = "int | np.integer[Any]"
 Bound: TypeAlias = "float | np.floating[Any] | np.integer[Any]"
 FillValue: TypeAlias = "ArrayLike"
