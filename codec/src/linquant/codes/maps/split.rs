@@ -17,7 +17,8 @@ pub fn pays<L: Word>(
     packing: Packing,
     layout: Layout,
 ) -> bool {
-    if fraction_bits == 0 {
+    // Subnormal doubles may be in codes that are too narrow to hold an exponent.
+    if !(1..L::BITS).contains(&fraction_bits) {
         return false;
     }
     // Masked places repeat a neighbour, and cost nothing either way.
