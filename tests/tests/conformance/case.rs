@@ -128,7 +128,8 @@ impl Case {
         }
     }
 
-    fn input(&self) -> (Vec<u8>, Value) {
+    /// Its bytes, and how they are written down.
+    pub fn input(&self) -> (Vec<u8>, Value) {
         match &self.given {
             Given::Bytes(bytes) => (bytes.clone(), json!(hex::encode(bytes))),
             Given::Generated { table, row, noise } => {

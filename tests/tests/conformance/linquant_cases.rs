@@ -4,9 +4,10 @@ use linquant::Dtype::{self, *};
 
 use super::case::Expect::{DecodeError, EncodeError};
 use super::case::{Case, Given, field, hex_input, values};
+use super::rounded::{Example, examples};
 
 const MODES: [&str; 3] = [r#""abs_error":1.5"#, r#""rel_error":0.001"#, r#""bits":6"#];
-const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
+const PACKINGS: [&str; 4] = ["plain", "fast", "small", "smallest"];
 
 fn case(settings: &str, dtype: Dtype, shape: &[u64], given: Given) -> Case {
     Case::new("linquant", settings, dtype, shape, given)
@@ -30,6 +31,7 @@ pub fn linquant() -> Vec<Case> {
         shares_and_limits(),
         requirements(),
         contradictions(),
+        later_kinds(),
     ]
     .concat()
 }
@@ -41,14 +43,16 @@ fn every_combination() -> Vec<Case> {
         for mode in MODES {
             cases.extend(PACKINGS.map(|packing| grid(&packed(mode, packing))));
         }
-        cases.push(grid(&packed(r#""abs_error":0"#, PACKINGS[index % 3])).with_regions());
+        cases.push(
+            grid(&packed(r#""abs_error":0"#, PACKINGS[index % PACKINGS.len()])).with_regions(),
+        );
     }
     cases
 }
 
 fn several_tiles() -> Vec<Case> {
     let mut cases = Vec::new();
-    for (packing, mode) in PACKINGS.into_iter().zip(MODES.into_iter().rev()) {
+    for (packing, mode) in PACKINGS.into_iter().zip(MODES.into_iter().rev().cycle()) {
         let settings = packed(mode, packing);
         let filled = format!(r#"{settings},"fill_value":-9999"#);
         let gaps = [f64::NAN, f64::NAN, -9999.0];
@@ -62,6 +66,17 @@ fn several_tiles() -> Vec<Case> {
     cases.push(case(MODES[0], Bitmask, &[1001, 1000], field(Bitmask, 9, &[], 125, 2)));
     cases.push(case(MODES[1], Complex64, &[200, 401], field(Complex64, 12, &[], 401, 2)));
     cases.into_iter().map(Case::with_regions).collect()
+}
+
+/// Maps, and fitted codes.
+pub fn later_kinds() -> Vec<Case> {
+    let lossless = |Example { name, dtype, shape, packing, numbers }| {
+        let bytes = |bits: u64| bits.to_le_bytes().into_iter().take(dtype.swap_unit() as usize);
+        let given = Given::Bytes(numbers.into_iter().flat_map(bytes).collect());
+        let settings = packed(r#""abs_error":0"#, packing);
+        case(&settings, dtype.name().parse().unwrap(), &shape, given).noted(&name)
+    };
+    examples().into_iter().map(lossless).collect()
 }
 
 fn edges() -> Vec<Case> {
@@ -116,7 +131,7 @@ fn missing_values() -> Vec<Case> {
         line(&filled(bits, "[-3,8]"), Complex64, &[-3.0, 1.0, 20.0]),
         line(&filled(within, "false"), Bool, &[1.0, 0.0, 1.0]),
     ];
-    for (mode, packing) in MODES.into_iter().zip(PACKINGS.into_iter().rev()) {
+    for (mode, packing) in MODES.into_iter().cycle().zip(PACKINGS.into_iter().rev()) {
         let settings = packed(mode, packing);
         cases.push(case(&settings, Float32, &[7], hex_input(non_finite)).noted("not finite"));
         cases.push(case(&settings, Float16, &[4], hex_input("007e007e007e007e")).noted("all NaN"));
@@ -139,7 +154,7 @@ fn shares_and_limits() -> Vec<Case> {
             format!(r#""pointwise_error":0.1,"keep_extremes":true,"tile_shape":{tiles}"#),
         ];
         for (place, settings) in settings.iter().enumerate() {
-            let settings = packed(settings, PACKINGS[(index + place) % 3]);
+            let settings = packed(settings, PACKINGS[(index + place) % PACKINGS.len()]);
             let case = case(&settings, dtype, &[24, 41], field(dtype, 13, &[0.0, 80.0], 41, 2));
             cases.push(if place == 3 { case.with_regions() } else { case });
         }

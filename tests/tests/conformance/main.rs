@@ -3,8 +3,12 @@
 mod bare_cases;
 mod case;
 mod engine;
+#[path = "../shared/forging.rs"]
+mod forging;
 mod linquant_cases;
 mod released;
+#[path = "../shared/rounded.rs"]
+mod rounded;
 
 use std::collections::BTreeSet;
 use std::{env, fs};
@@ -48,6 +52,12 @@ fn vectors_hold_natively() {
         fs::write(PATH, &vectors).unwrap();
     }
     assert_committed(&vectors);
+}
+
+#[test]
+fn vectors_have_every_later_kind() {
+    let encode = |case: case::Case| Native.encode(&case, &case.input().0).unwrap();
+    forging::assert_every_later_kind(linquant_cases::later_kinds().into_iter().map(encode));
 }
 
 #[test]

@@ -5,10 +5,11 @@ use linquant_codec::error::ErrorKind::{CorruptStream, Unsupported};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::forging::{assert_every_later_kind, forge, split};
 use super::inputs::{Dice, for_all_cases};
 use super::numbers::Numbers;
 use super::request::Request;
-use super::{NO_CONFIG, PACKINGS, Sample, with};
+use super::{NO_CONFIG, PACKINGS, Sample, later_kinds, with};
 use crate::builds::{assert_error, decode};
 
 /// Parts of a tile's first byte.
@@ -79,12 +80,6 @@ fn a_tile_out_of_its_place_or_from_another_array_is_an_error() {
     assert_error(decode(NO_CONFIG, None, &mixed), CorruptStream, "final checksum");
 }
 
-/// A header and a lone tile's body, with a valid checksum.
-fn forge(header: &[u8], body: &[u8]) -> Vec<u8> {
-    let checksum = xxh3_64_with_seed(body, xxh3_64_with_seed(header, 0)) as u32;
-    [header, body, &checksum.to_le_bytes()].concat()
-}
-
 #[test]
 fn a_header_that_claims_a_huge_array_is_refused_at_once() {
     // Squares with sides of 2^32 and 2^20.
@@ -101,7 +96,8 @@ fn what_a_later_release_may_write_asks_for_a_newer_linquant() {
     let (header, body) = (*b"\x89LQ\x01\x06\x01\x64\x00\x02\x08\x01\x00", [2, 14, 1, 0]);
     assert_eq!(Sample::decoded(&forge(&header, &body)).numbers, [7; 100]);
     // The version, the dtype, the mode and the packing; then a tile's kind, flags and predictor.
-    for (at, byte) in [(3, 3), (4, 16), (8, 4), (10, 3), (12, 4), (12, 0x42), (14, 3), (14, 0x40)] {
+    for (at, byte) in [(3, 3), (4, 16), (8, 4), (10, 4), (12, 10), (12, 0x42), (14, 3), (14, 0x40)]
+    {
         let mut bytes = [&header[..], &body].concat();
         bytes[at] = byte;
         let stream = forge(&bytes[..header.len()], &bytes[header.len()..]);
@@ -134,6 +130,101 @@ fn an_altered_header_or_body_of_version_2_with_a_valid_checksum_decodes_alike_ev
             assert_decodes_alike(&altered(header, &mut case.dice), body);
         }
     });
+}
+
+#[test]
+fn an_altered_body_of_each_later_kind_decodes_alike_everywhere() {
+    let streams: Vec<_> = later_kinds().map(|(_, sample, config)| sample.encode(&config)).collect();
+    let mut dice = Dice::new(11);
+    for (header, body) in streams.iter().map(|stream| split(stream)) {
+        // The terms of the maps and the weights come first.
+        for bit in 0..8 * body.len().min(40) {
+            let mut body = body.to_vec();
+            body[bit / 8] ^= 1 << (bit % 8);
+            assert_decodes_alike(header, &body);
+        }
+        for _ in 0..60 {
+            assert_decodes_alike(header, &altered(&altered(body, &mut dice), &mut dice));
+            assert_refused(&forge(header, &body[..dice.below(body.len() as u64) as usize]));
+        }
+    }
+    assert_every_later_kind(streams);
+}
+
+/// The header of a lone, lossless tile.
+fn header_of(dtype: Dtype, count: usize) -> Vec<u8> {
+    split(&Sample::of(dtype, &vec![0.0; count]).encode(&json!({"abs_error": 0}))).0.to_vec()
+}
+
+/// Its `scale`, `offset` and `divisor`, as a lattice holds them.
+fn terms(terms: [f64; 3]) -> Vec<u8> {
+    terms.iter().flat_map(|term| varint(term.to_bits().swap_bytes())).collect()
+}
+
+#[test]
+fn a_short_body_that_claims_a_huge_table_lattice_or_model_is_refused() {
+    let (header, most, zeros) =
+        (header_of(Dtype::Float32, 1 << 16), varint(u64::MAX), [PLAIN, 0, 0]);
+    let real = |given| [&[7, 3][..], &terms(given), &zeros].concat();
+    // A signal's 23 weights, each a set bit and six clear ones.
+    let weights: Vec<u8> = (0..21)
+        .map(|byte| (0..8).map(|bit| u8::from((8 * byte + bit) % 7 == 0 && byte < 20) << bit).sum())
+        .collect();
+    let fitted = |sets: u8, words: &[u8]| {
+        [&[4, 0, 0, 9, 0][..], &weights, &[sets], &[1; 80][..16 * usize::from(sets.min(5))], words]
+            .concat()
+    };
+    for (body, words) in [
+        ([&[5][..], &most, &zeros, &zeros].concat(), "longer than itself"),
+        ([&[5][..], &varint(65_537), &zeros, &zeros].concat(), "longer than itself"),
+        ([&[5, 0][..], &zeros, &zeros].concat(), "table is empty"),
+        ([&[5][..], &varint(65_536), &[PLAIN, 0, 32]].concat(), "ends too early"),
+        ([5, 1].repeat(5000), "cannot be where it is"),
+        ([9, 1].repeat(5000), "cannot be where it is"),
+        (vec![9, 1, PLAIN | WIDE, 0, 0], "cannot be where it is"),
+        ([&[6, 0][..], &most, &zeros].concat(), "malformed"),
+        ([&[7, 1, 32][..], &zeros].concat(), "width is too large"),
+        ([&[8, 32][..], &zeros, &zeros].concat(), "width is too large"),
+        (real([f64::INFINITY, 0.0, 1.0]), "lattice is out of range"),
+        (real([1.0, f64::NAN, 1.0]), "lattice is out of range"),
+        (real([1.0, 0.0, 0.0]), "lattice is out of range"),
+        ([&[7 | WIDE, 2][..], &terms([1.0, 0.0, 1.0]), &zeros].concat(), "lattice is out of range"),
+        ([&[4, 0, 0][..], &varint(1 << 30), &[0]].concat(), "levels are out of range"),
+        (vec![4, 0, 0, 9, 10], "levels are out of range"),
+        (vec![4, 0, 0, 9, 0, 0, 0x80, 0, 0, 0], "weight is too large"),
+        (fitted(1, &most), "ends too early"),
+        (fitted(0, &[0]), "have no start"),
+        (fitted(5, &[0]), "have no start"),
+        (fitted(255, &[0]), "ends too early"),
+        (fitted(4, &[0]), "ends too early"),
+    ] {
+        assert_error(decode(NO_CONFIG, None, &forge(&header, &body)), CorruptStream, words);
+    }
+    for body in [&[7, 4, PLAIN, 0, 0][..], &[9, 1, 10, 0, 0], &[9, 1, 0], &[9, 1, 0x21, 0, 0]] {
+        assert_error(decode(NO_CONFIG, None, &forge(&header, body)), Unsupported, "newer linquant");
+    }
+}
+
+#[test]
+fn any_terms_and_any_indices_of_a_lattice_decode_alike() {
+    let mut dice = Dice::new(12);
+    for (dtype, kind, form) in
+        [(Dtype::Int32, 7, 2), (Dtype::Float32, 7, 3), (Dtype::Float64, 7 | WIDE, 3)]
+    {
+        let header = header_of(dtype, 67);
+        for _ in 0..300 {
+            let [scale, offset, divisor] = [0; 3].map(|_| match dice.below(3) {
+                0 => dice.pick(&[f64::MIN_POSITIVE, 1e-45, 1.0, 3e38, f64::MAX]),
+                1 => 100.0 * dice.unit(),
+                _ => f64::from_bits(dice.bits() >> 1 | 1 << 52).min(f64::MAX),
+            });
+            let given = terms([scale, dice.pick(&[offset, -offset, 0.0]), divisor]);
+            let indices = (0..134).map(|_| dice.bits() as u8).collect();
+            let base = dice.pick(&[0, 0xffff, u32::MAX.into()]);
+            let body = [vec![kind, form], given, vec![PLAIN], varint(base), vec![16], indices];
+            assert_eq!(Sample::decoded(&forge(&header, &body.concat())).numbers.len(), 67);
+        }
+    }
 }
 
 fn varint(number: u64) -> Vec<u8> {
@@ -202,13 +293,6 @@ fn settings_that_no_encoder_writes_are_damage() {
     ] {
         assert_error(decoded(version, dtype, mode, limits), CorruptStream, words);
     }
-}
-
-/// The header and the body of a lone tile.
-fn split(stream: &[u8]) -> (&[u8], &[u8]) {
-    let end = stream.len() - 4;
-    let mut splits = (0..end.min(160)).map(|at| stream[..end].split_at(at));
-    splits.find(|(header, body)| forge(header, body) == stream).expect("a header and a lone tile")
 }
 
 #[track_caller]

@@ -6,10 +6,12 @@ use linquant_codec::dtype::{Dtype, Number};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::forging::assert_every_later_kind;
 use super::frozen::{folder, manifest};
 use super::inputs::Dice;
 use super::numbers::Numbers;
-use super::{PACKINGS, Sample, with};
+use super::rounded::tone;
+use super::{PACKINGS, Sample, later_kinds, with};
 
 const VERSION: &str = "v2";
 
@@ -79,23 +81,32 @@ fn configs(sample: &Sample) -> Vec<(&'static str, Value)> {
     ]
 }
 
-/// Each file's entry in the manifest, and its bytes.
+/// Its entry in the manifest, and its bytes.
+fn file(sample: &Sample, name: &str, input: &str, config: &Value) -> (Value, Vec<u8>) {
+    let (dtype, stream) = (sample.dtype, sample.encode(config));
+    let entry = json!({
+        "file": format!("{dtype}.{name}.lq"), "input": format!("{dtype}.{input}.lq"),
+        "dtype": dtype.name(), "shape": sample.shape, "config": config,
+        "sha256": hex::encode(Sha256::digest(Sample::decoded(&stream).bytes())),
+    });
+    (entry, stream)
+}
+
 fn files() -> Vec<(Value, Vec<u8>)> {
     let mut files = Vec::new();
     for (index, &dtype) in Dtype::ALL.iter().enumerate() {
         let sample = input(dtype);
         let configs = [vec![("input", json!({"abs_error": 0}))], configs(&sample)].concat();
         for (place, (name, config)) in configs.into_iter().enumerate() {
-            let config = with(&config, "packing", PACKINGS[(index + place) % 3]);
-            let stream = sample.encode(&config);
-            let entry = json!({
-                "file": format!("{dtype}.{name}.lq"), "input": format!("{dtype}.input.lq"),
-                "dtype": dtype.name(), "shape": sample.shape, "config": config,
-                "sha256": hex::encode(Sha256::digest(Sample::decoded(&stream).bytes())),
-            });
-            files.push((entry, stream));
+            let config = with(&config, "packing", PACKINGS[(index + place) % PACKINGS.len()]);
+            files.push(file(&sample, name, "input", &config));
         }
     }
+    files.extend(later_kinds().map(|(name, sample, config)| file(&sample, &name, &name, &config)));
+    // Only a large tile has long diagonals, and the most sets of states.
+    let numbers = tone(9e2, 28_800).map(|it| u64::from(it as u16)).collect();
+    let large = Sample { dtype: Dtype::Int16, shape: vec![120, 240], numbers };
+    files.push(file(&large, "large", "large", &json!({"abs_error": 0, "packing": "smallest"})));
     files
 }
 
@@ -114,4 +125,8 @@ fn the_newest_folder_holds_these_cases() {
     for (entry, _) in files {
         assert!(listed.contains(&entry), "{entry} is not listed; see tests/frozen/README.md");
     }
+    let stored = |(name, sample, _): (_, Sample, _)| {
+        fs::read(folder.join(format!("{}.{name}.lq", sample.dtype))).unwrap()
+    };
+    assert_every_later_kind(later_kinds().map(stored));
 }

@@ -104,7 +104,7 @@ fn every_width_keeps_the_ends_and_every_length_its_tail() {
     for (dtype, bits) in (1..=64).flat_map(|bits| [(Float32, bits), (Float64, bits)]) {
         for length in (0..=200).filter(|length| length % 16 == bits % 16 || bits == 12) {
             let given: Vec<f64> = [1.0, 0.0, 0.5].into_iter().cycle().take(length).collect();
-            let config = json!({"bits": bits, "packing": PACKINGS[length / 16 % 3]});
+            let config = json!({"bits": bits, "packing": PACKINGS[length / 16 % PACKINGS.len()]});
             let (decoded, error) = round_trip(dtype, &given, &config);
             assert!(
                 given.iter().zip(decoded).all(|(&given, found)| given == 0.5 || given == found)

@@ -50,7 +50,7 @@ pub fn for_all_cases(seed: u64, cases: u32, test: impl Fn(Case)) {
     }
 }
 
-fn shape(dice: &mut Dice) -> Vec<u64> {
+pub fn shape(dice: &mut Dice) -> Vec<u64> {
     let tiled: [&[u64]; 6] =
         [&[70_001], &[260, 301], &[17, 4500], &[3, 131, 203], &[150, 160, 3], &[2, 1, 9, 60, 70]];
     match dice.below(40) {
@@ -64,7 +64,7 @@ fn shape(dice: &mut Dice) -> Vec<u64> {
 }
 
 /// Zeros, extremes, infinities, NaNs and their neighbours.
-fn special(numbers: Numbers, dice: &mut Dice) -> u64 {
+pub fn special(numbers: Numbers, dice: &mut Dice) -> u64 {
     let anchor = dice.pick(&[0, numbers.nearest(f64::INFINITY), numbers.nearest(f64::NAN)]);
     let near = anchor.wrapping_add(dice.pick(&[0, 0, 1, 2, u64::MAX, u64::MAX - 1]));
     (near ^ dice.pick(&[0, numbers.sign_bit()])) & numbers.mask()

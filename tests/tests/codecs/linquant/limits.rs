@@ -48,7 +48,7 @@ fn in_a_valid_range_a_value_decodes_alike_among_any_others_in_any_tiles_and_agai
 fn the_packing_changes_no_value_and_the_stored_config_writes_the_same_stream() {
     for_all_cases(23, 40, |mut case| {
         let config = Request::any(&mut case).with_any_tiles(&mut case).config;
-        let [plain, fast, small] = PACKINGS.map(|packing| {
+        let [plain, fast, small, smallest] = PACKINGS.map(|packing| {
             let config = with(&config, "packing", packing);
             let stream = case.sample.encode(&config);
             let limit = max_encoded_size(&config.to_string(), &case.sample.array_type()).unwrap();
@@ -59,6 +59,7 @@ fn the_packing_changes_no_value_and_the_stored_config_writes_the_same_stream() {
         });
         assert_same(&fast, &plain, "fast");
         assert_same(&small, &plain, "small");
+        assert_same(&smallest, &plain, "smallest");
     });
 }
 

@@ -2,28 +2,33 @@
 
 mod contradictions;
 mod damage;
+#[path = "../../shared/forging.rs"]
+mod forging;
 mod freezing;
 mod frozen;
 mod hard_inputs;
 mod inputs;
 mod limits;
+mod maps;
 mod numbers;
 mod old_reader;
 mod pointwise;
 mod promises;
 mod request;
+#[path = "../../shared/rounded.rs"]
+mod rounded;
 mod sizes;
 mod tile_shapes;
 
 use linquant::Hints;
 use linquant_codec::array_type::ArrayType;
 use linquant_codec::dtype::Dtype;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::numbers::Numbers;
 use crate::builds::{SANDBOX, decode, encode, typed};
 
-const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
+const PACKINGS: [&str; 4] = ["plain", "fast", "small", "smallest"];
 
 /// The hint with which any `linquant` stream decodes.
 const NO_CONFIG: &str = "{}";
@@ -82,6 +87,15 @@ impl Sample {
         assert_eq!(decoded.array_type(), self.array_type());
         decoded
     }
+}
+
+/// The name, the array and the lossless config of each of [`rounded::examples`].
+fn later_kinds() -> impl Iterator<Item = (String, Sample, Value)> {
+    rounded::examples().into_iter().map(
+        |rounded::Example { name, dtype, shape, packing, numbers }| {
+            (name, Sample { dtype, shape, numbers }, json!({"abs_error": 0, "packing": packing}))
+        },
+    )
 }
 
 fn details(stream: &[u8]) -> Value {

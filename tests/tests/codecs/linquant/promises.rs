@@ -186,15 +186,17 @@ fn lossless_settings_keep_every_bit() {
 fn the_packing_changes_no_value_and_never_passes_the_stated_size() {
     for_all_cases(6, CASES, |mut case| {
         let (config, array_type) = (any_mode(&mut case), case.sample.array_type());
-        let [plain, fast, small] = PACKINGS.map(|packing| {
+        let [plain, fast, small, smallest] = PACKINGS.map(|packing| {
             let config = with(&config, "packing", packing);
             let (stream, raw) = (case.sample.encode(&config), array_type.byte_len());
             let limit = max_encoded_size(&config.to_string(), &array_type).unwrap();
             assert!(stream.len() as u64 <= limit && limit <= raw + raw / 1000 + 128, "{config}");
-            Sample::decoded(&stream).bytes()
+            (Sample::decoded(&stream).bytes(), stream.len())
         });
-        assert_same(&fast, &plain, "fast");
-        assert_same(&small, &plain, "small");
+        assert_same(&fast.0, &plain.0, "fast");
+        assert_same(&small.0, &plain.0, "small");
+        assert_same(&smallest.0, &plain.0, "smallest");
+        assert!(smallest.1 <= small.1, "`smallest` is larger than `small`, {config}");
     });
 }
 

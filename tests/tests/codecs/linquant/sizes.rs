@@ -43,13 +43,14 @@ fn a_lone_tile_of_noise_has_at_most_40_bytes_of_overhead() {
 fn each_packing_beats_the_one_before_even_in_small_chunks() {
     let field = fields::generated();
     for (bound, side) in [(0.7, 64), (0.07, 64), (0.007, 64), (0.07, 721)] {
-        let [plain, fast, small] = PACKINGS.map(|packing| {
+        let [plain, fast, small, smallest] = PACKINGS.map(|packing| {
             let chunks = field.exact_chunks(IxDyn(&[side, side])).into_iter();
             chunks
                 .map(|it| size(it, json!({"abs_error": bound, "packing": packing})))
                 .sum::<usize>()
         });
         assert!(small < fast && fast < plain, "{bound}: {plain}, {fast}, {small}");
+        assert!(smallest < small, "{bound}: {small}, {smallest}");
     }
 }
 
