@@ -5,6 +5,7 @@ use half::{bf16, f16};
 use linquant_codec::array_type::{ArrayType, Element};
 use linquant_codec::dtype::{Dtype, Number};
 use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
 #[derive(Debug)]
 pub struct Sample {
@@ -13,8 +14,44 @@ pub struct Sample {
     pub data: Vec<u8>,
 }
 
+/// Between them, these lead the encoder to each kind of tile.
+#[derive(Arbitrary, Clone, Copy)]
+enum Texture {
+    /// A trend, or a lattice.
+    Slope,
+    /// A lattice with a divisor.
+    Decimals,
+    /// A lattice of floats whose low bits are zero.
+    Truncated(u8),
+    /// A table.
+    Few,
+    /// A common code.
+    Sentinel(u64),
+    /// A split.
+    Weights,
+    /// Fitted codes.
+    Tone(u8),
+}
+
+impl Texture {
+    fn number(self, dtype: Dtype, start: f64, slope: f64, at: u64, noise: u64) -> u64 {
+        let chance = xxh3_64(&at.to_le_bytes());
+        let offset = (at + chance % noise) as f64;
+        let line = |offset: f64| bits_of(dtype, start + slope * offset);
+        match self {
+            Self::Decimals => bits_of(dtype, (start.round() + offset) / 100.0),
+            Self::Truncated(bits) => line(offset) & u64::MAX << (bits % 64),
+            Self::Few => line(((chance % noise) as f64).powi(3).sqrt()),
+            Self::Sentinel(bits) if at % 16 < 5 => bits,
+            Self::Slope | Self::Sentinel(_) => line(offset),
+            Self::Weights => bits_of(dtype, slope * (chance as i64 as f64 / 9e18).powi(3)),
+            Self::Tone(pitch) => line(1e3 * (at as f64 * f64::from(pitch) / 81.0).sin() + offset),
+        }
+    }
+}
+
 impl Sample {
-    /// A slope with noise, where a few numbers of any bits are strewn over runs of elements.
+    /// A [`Texture`], where a few numbers of any bits are strewn over runs of elements.
     pub fn new(input: &mut Unstructured, dtype: Dtype) -> Result<Self> {
         // Arrays of several tiles are slow, so they are rare.
         let mut room = if input.arbitrary::<u16>()? == 0x7105 { 200_000 } else { 1500 };
@@ -28,11 +65,9 @@ impl Sample {
         let count = array_type.byte_len() as usize / width;
 
         let (start, slope, noise): (f64, f32, u8) = input.arbitrary()?;
-        let mut numbers: Vec<u64> = (0..count)
-            .map(|at| {
-                let offset = at + (at * at % 8191) % (usize::from(noise) + 1);
-                bits_of(dtype, start + f64::from(slope) * offset as f64)
-            })
+        let texture: Texture = input.arbitrary()?;
+        let mut numbers: Vec<u64> = (0..count as u64)
+            .map(|at| texture.number(dtype, start, slope.into(), at, u64::from(noise) + 1))
             .collect();
         for _ in 0..input.int_in_range(0..=12)? {
             let (from, length, step, bits): (u16, u8, u8, u64) = input.arbitrary()?;
@@ -53,7 +88,7 @@ impl Sample {
     /// A `linquant` config, whose fills are elements of the array.
     pub fn config(&self, input: &mut Unstructured) -> Result<Value> {
         let bound = |number: f64| if number.is_finite() { number.abs() } else { 0.0 };
-        let mut config = match input.int_in_range(0..=5)? {
+        let mut config = match input.int_in_range(0..=6)? {
             0 => json!({ "abs_error": bound(input.arbitrary()?) }),
             1 => json!({ "abs_error": f64::from(input.arbitrary::<u16>()?) / 64.0 }),
             2 => json!({ "rel_error": bound(input.arbitrary::<f32>()?.into()) }),
@@ -62,6 +97,7 @@ impl Sample {
                 "pointwise_error": f64::from(input.arbitrary::<u16>()?) / 65536.0,
                 "abs_error": bound(input.arbitrary::<f32>()?.into()),
             }),
+            5 => json!({ "abs_error": 0 }),
             _ => json!({ "bits": input.int_in_range(1..=64)? }),
         };
         config["packing"] = json!(input.choose(&PACKINGS)?);
@@ -99,7 +135,7 @@ impl Sample {
     }
 }
 
-pub const PACKINGS: [&str; 3] = ["plain", "fast", "small"];
+pub const PACKINGS: [&str; 4] = ["plain", "fast", "small", "smallest"];
 
 impl Arbitrary<'_> for Sample {
     fn arbitrary(input: &mut Unstructured) -> Result<Self> {

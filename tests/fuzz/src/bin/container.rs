@@ -29,7 +29,7 @@ fn run(input: &mut Unstructured) -> Result<()> {
         shape: lengths(input, axes)?,
         tile_shape: lengths(input, tile_axes)?,
         mode: input.arbitrary()?,
-        packing: input.int_in_range(0..=3)?,
+        packing: input.int_in_range(0..=4)?,
         fills: input.arbitrary()?,
         limits: input.arbitrary()?,
     };

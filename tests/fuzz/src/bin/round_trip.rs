@@ -26,6 +26,12 @@ fn run(input: &mut Unstructured) -> Result<()> {
     let (decoded, stream) = round_trip(&config, &sample.data);
     config["packing"] = (*input.choose(&PACKINGS)?).into();
     assert!(round_trip(&config, &sample.data).0 == decoded, "packing changed values: {config}");
+    if config["packing"] == "smallest" {
+        let mut small = config.clone();
+        small["packing"] = "small".into();
+        let [small, smallest] = [&small, &config].map(|it| round_trip(it, &sample.data).1.len());
+        assert!(smallest <= small, "larger than `small`: {config}");
+    }
     let share = config["pointwise_error"].as_f64();
     if (config["abs_error"].is_number() || share.is_some()) && config["keep_extremes"] == false {
         assert!(round_trip(&config, &decoded).0 == decoded, "values drifted: {config}");
