@@ -100,3 +100,9 @@ pub fn nearest_small(floats: v128) -> v128 {
     let whole = f32x4_splat((3 << 22) as f32);
     i32x4_sub(f32x4_add(floats, whole), whole)
 }
+
+/// The nearest integer, and the even one on a tie. `core` has no name for this instruction.
+#[inline(always)]
+pub fn nearest(value: f64) -> f64 {
+    f64x2_extract_lane::<0>(f64x2_nearest(f64x2_splat(value)))
+}

@@ -66,8 +66,10 @@ fn round_trip<L: Word + core::fmt::Debug>(
 
 #[test]
 fn every_packing_gives_back_the_codes_that_are_not_masked() {
-    let noise = Random(1).residuals::<u32>(3 * 21 * 47, 3);
-    let codes: Vec<u32> = (9..).zip(noise).map(|(at, by)| by.wrapping_add(at * at / 999)).collect();
+    // Stripes on a slant, which only a fitted predictor follows.
+    let stripes = Random(1).residuals::<u32>(110, 5);
+    let code = |at: u32| stripes[(at % 47 + at / 47) as usize].plus(at * at / 999 + 9);
+    let codes: Vec<u32> = (0..3 * 21 * 47).map(code).collect();
     for (packing, direct) in cases([
         (Packing::Plain, Direct::Plain),
         (Packing::Fast, Direct::Fast),
@@ -159,8 +161,8 @@ fn a_clock_loses_its_step() {
 fn noise_has_its_exponents_coded_apart_even_in_a_wider_type() {
     let mut random = Random(6);
     let noise: Vec<f64> = (0..COUNT).map(|_| (random.share() - random.share()) * 0.1).collect();
-    assert_mapped(&noise.iter().map(|&it| single(it)).collect::<Vec<_>>(), 23, Map::Split, 26.7);
-    assert_mapped(&noise.iter().map(|&it| double(it)).collect::<Vec<_>>(), 52, Map::Split, 55.7);
+    assert_mapped(&noise.iter().map(|&it| single(it)).collect::<Vec<_>>(), 23, Map::Split, 26.8);
+    assert_mapped(&noise.iter().map(|&it| double(it)).collect::<Vec<_>>(), 52, Map::Split, 55.8);
     let widened: Vec<u64> = noise.iter().map(|&it| double((it as f32).into())).collect();
-    assert_mapped(&widened, 52, Map::Lattice, 26.7);
+    assert_mapped(&widened, 52, Map::Lattice, 26.8);
 }

@@ -60,6 +60,7 @@ impl<'a> BitWriter<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
     at: usize,

@@ -5,7 +5,7 @@ use super::forecast::{Bounds, Forecast, LANES};
 use super::prior::{DIRECT, ESCAPE, FIRST_COARSE, SKIPPED, USUAL, plain_bits};
 use super::wave::Span;
 use crate::error::Result;
-use crate::linquant::numbers::mask::set_bits;
+use crate::linquant::numbers::mask::{SetBits, set_bits};
 use crate::linquant::wire::bits::{BitReader, BitWriter};
 use crate::simd;
 use crate::word::Word;
@@ -68,15 +68,14 @@ pub fn join(
     tokens: &mut [u32; LANES],
     bits: &mut BitReader,
 ) -> Result<()> {
-    for lane in set_bits(with_low_bits(span, forecast, tokens)) {
+    let mut lanes = set_bits(with_low_bits(span, forecast, tokens));
+    while let Some(lane) = join_direct(&mut lanes, forecast, tokens, bits) {
         let plain = plain_bits(forecast.contexts[lane]);
-        tokens[lane] = match tokens[lane] {
-            USUAL => number(forecast, lane, bounds.usual),
-            ESCAPE => {
-                let high = u64::from(DIRECT) + 2 * (bits.long_gamma()? - 1);
-                (high << plain).plus(bits.get_short(plain + 1).into()) as u32
-            }
-            token => token << plain | bits.get_short(plain),
+        tokens[lane] = if tokens[lane] == USUAL {
+            number(forecast, lane, bounds.usual)
+        } else {
+            let high = u64::from(DIRECT) + 2 * (bits.long_gamma()? - 1);
+            (high << plain).plus(bits.get_short(plain + 1).into()) as u32
         };
     }
     if simd::enabled() {
@@ -88,6 +87,29 @@ pub fn join(
         *token = forecast.centres[lane].plus((token.unzigzag() ^ rise).minus(rise)).min(bounds.top);
     }
     Ok(())
+}
+
+/// Replaces tokens with their numbers, up to the first lane that has a rarer one.
+#[inline(always)]
+fn join_direct(
+    lanes: &mut SetBits,
+    forecast: &Forecast,
+    tokens: &mut [u32; LANES],
+    bits: &mut BitReader,
+) -> Option<usize> {
+    // A copy stays in registers.
+    let mut reader = bits.clone();
+    let rare = loop {
+        match lanes.next() {
+            Some(lane) if tokens[lane] < DIRECT => {
+                let plain = plain_bits(forecast.contexts[lane]);
+                tokens[lane] = tokens[lane] << plain | reader.get_short(plain);
+            }
+            other => break other,
+        }
+    };
+    *bits = reader;
+    rare
 }
 
 mod kernels {

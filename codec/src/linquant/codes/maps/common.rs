@@ -18,9 +18,9 @@ const MIN_COUNT: usize = 4;
 pub fn find(sample: &Sample) -> Option<u64> {
     let is_common = |&code: &u64| {
         let is_near =
-            |other: &&u64| other.minus(code).zigzag().bit_length() <= sample.width - NEARNESS_BITS;
-        let mut near = sample.codes.iter().filter(is_near);
-        near.clone().all(|&other| other == code) && near.nth(MIN_COUNT - 1).is_some()
+            |other: u64| other.minus(code).zigzag() >> (sample.width - NEARNESS_BITS) == 0;
+        sample.codes.iter().filter(|&&other| other == code).count() >= MIN_COUNT
+            && sample.codes.iter().all(|&other| other == code || !is_near(other))
     };
     let candidates = [sample.range[0], sample.range[1], 0];
     candidates.into_iter().filter(|_| sample.width >= MIN_WIDTH).find(is_common)

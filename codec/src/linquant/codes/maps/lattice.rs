@@ -140,7 +140,9 @@ impl Lattice {
         if let Self::Factor { origin, factor } = self {
             let greatest = L::wrap(L::wrap(sample.range[1].minus(origin)).into() / factor);
             // What the factor does not divide has an index as good as random.
-            if indices.iter().filter(|&&index| index > greatest).count() > indices.len() / 64 {
+            if indices.iter().step_by(7).filter(|&&index| index > greatest).count()
+                > indices.len() / 512
+            {
                 return None;
             }
         }

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::lattice::{Lattice, Real, value};
 use super::sample::{self, RUN, Sample, cost};
+use crate::simd::nearest;
 use crate::word::Word;
 
 /// A lattice's own bits, at most.
@@ -103,7 +104,7 @@ fn reals(values: &[f64], fraction_bits: u32, candidates: &mut Vec<Lattice>) {
     let large = f64::from_bits(sizes[sizes.len().saturating_sub(2)]);
     // How far apart the numbers are there. Far from 1, products of the terms could overflow.
     let noise = if is_float {
-        libm::scalbn(1.0, libm::ilogb(large).max(-2000) - fraction_bits as i32)
+        f64::from_bits(large.to_bits() >> 52 << 52) / (1u64 << fraction_bits) as f64
     } else {
         1.0
     };
@@ -118,21 +119,23 @@ fn reals(values: &[f64], fraction_bits: u32, candidates: &mut Vec<Lattice>) {
         };
         candidates.extend(real.is_valid().then_some(Lattice::Real(real)));
     };
+    let mut is_found = false;
     if is_float {
         let powers = core::iter::successors(Some(1.0), |power| Some(10.0 * power)).take(23);
         let decimal = powers.take_while(|power| power * noise * 2.0 <= 1.0).last();
         for divisor in [2.0 / noise].into_iter().chain(decimal) {
             if let Some((scale, offset)) = multiples(values, divisor, fraction_bits) {
                 add(scale, offset, divisor);
+                is_found = true;
             }
         }
     }
-    let Some((scale, offset)) = line(values, noise) else { return };
+    let Some((scale, offset)) = (!is_found).then(|| line(values, noise)).flatten() else { return };
     // A line that passes near zero was likely made by a multiplication or a division alone.
-    let index = libm::roundeven(large / scale);
+    let index = nearest(large / scale);
     if is_float && index > 0.0 && (large / scale - index).abs() < 0.01 {
         add(large / index, 0.0, 1.0);
-        add(1.0, 0.0, libm::roundeven(index / large));
+        add(1.0, 0.0, nearest(index / large));
     }
     add(scale, offset, 1.0);
 }
@@ -141,7 +144,7 @@ fn reals(values: &[f64], fraction_bits: u32, candidates: &mut Vec<Lattice>) {
 fn multiples(values: &[f64], divisor: f64, fraction_bits: u32) -> Option<(f64, f64)> {
     let (mut integers, mut misses) = (Vec::with_capacity(values.len()), 0);
     for &value in values {
-        let integer = libm::roundeven(value * divisor);
+        let integer = nearest(value * divisor);
         let point = if fraction_bits == 23 {
             f64::from((integer / divisor) as f32)
         } else {
@@ -184,7 +187,7 @@ fn line(values: &[f64], noise: f64) -> Option<(f64, f64)> {
     // Least squares then puts the line through the middle of the noise.
     let [mut count, mut k, mut kk, mut e, mut ke] = [0.0; 5];
     for value in values {
-        let index = libm::roundeven((value - origin) / step.value);
+        let index = nearest((value - origin) / step.value);
         let error = (value - origin) - index * step.value;
         if index.abs() < 2e9
             && error.abs() <= 2.0 * noise + index.abs() * step.doubt
@@ -218,7 +221,7 @@ impl Estimate {
             return Some(self);
         }
         loop {
-            let times = libm::roundeven(distance.value / self.value);
+            let times = nearest(distance.value / self.value);
             let rest = (distance.value - times * self.value).abs();
             let doubt = distance.doubt + times * self.doubt;
             if rest <= doubt {

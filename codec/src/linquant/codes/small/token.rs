@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::error::Result;
-use crate::linquant::numbers::mask::Mask;
+use crate::linquant::numbers::mask::{Mask, set_bits};
 use crate::linquant::wire::bits::{BitReader, BitWriter, low_bits};
 use crate::linquant::wire::cursor::Cursor;
 use crate::simd;
@@ -48,10 +48,16 @@ pub fn join<L: Word>(tokens: &[u8], cursor: &mut Cursor, residuals: &mut [L]) ->
         *residual = L::wrap(token.into()).unzigzag();
     }
     BitReader::with(cursor, |bits| {
-        large(tokens).for_each(|at| {
-            let (top, low) = (u64::from(2 | tokens[at] & 1), u32::from(tokens[at] / 2 - 5));
-            residuals[at] = L::wrap(top << low | bits.get(low)).unzigzag();
-        });
+        let large = large(tokens);
+        for ((&word, tokens), residuals) in
+            large.words.iter().zip(tokens.chunks(64)).zip(residuals.chunks_mut(64))
+        {
+            for at in set_bits(word) {
+                let (top, low) = (u64::from(2 | tokens[at] & 1), u32::from(tokens[at] / 2 - 5));
+                let rest = if L::BITS == 32 { bits.get_short(low).into() } else { bits.get(low) };
+                residuals[at] = L::wrap(top << low | rest).unzigzag();
+            }
+        }
         Ok(())
     })
 }
