@@ -17,8 +17,10 @@ pub struct Sample {
 /// Between them, these lead the encoder to each kind of tile.
 #[derive(Arbitrary, Clone, Copy)]
 enum Texture {
-    /// A trend, or a lattice.
+    /// A lattice.
     Slope,
+    /// A trend.
+    Clock,
     /// A lattice with a divisor.
     Decimals,
     /// A lattice of floats whose low bits are zero.
@@ -39,13 +41,16 @@ impl Texture {
         let offset = (at + chance % noise) as f64;
         let line = |offset: f64| bits_of(dtype, start + slope * offset);
         match self {
+            Self::Clock => bits_of(dtype, start + slope * at as f64 + (chance % noise) as f64),
             Self::Decimals => bits_of(dtype, (start.round() + offset) / 100.0),
             Self::Truncated(bits) => line(offset) & u64::MAX << (bits % 64),
             Self::Few => line(((chance % noise) as f64).powi(3).sqrt()),
             Self::Sentinel(bits) if at % 16 < 5 => bits,
             Self::Slope | Self::Sentinel(_) => line(offset),
             Self::Weights => bits_of(dtype, slope * (chance as i64 as f64 / 9e18).powi(3)),
-            Self::Tone(pitch) => line(1e3 * (at as f64 * f64::from(pitch) / 81.0).sin() + offset),
+            Self::Tone(pitch) => {
+                bits_of(dtype, start * (at as f64 * f64::from(pitch) / 81.0).sin())
+            }
         }
     }
 }
@@ -64,12 +69,16 @@ impl Sample {
         let width = dtype.swap_unit() as usize;
         let count = array_type.byte_len() as usize / width;
 
-        let (start, slope, noise): (f64, f32, u8) = input.arbitrary()?;
+        // Floats of any bits are mostly too large or too small to leave a pattern.
+        let (start, slope, noise): (f64, f32, u8) = match input.arbitrary()? {
+            Some((start, slope, noise)) => (i16::into(start), u8::into(slope), u8::min(noise, 9)),
+            None => input.arbitrary()?,
+        };
         let texture: Texture = input.arbitrary()?;
         let mut numbers: Vec<u64> = (0..count as u64)
             .map(|at| texture.number(dtype, start, slope.into(), at, u64::from(noise) + 1))
             .collect();
-        for _ in 0..input.int_in_range(0..=12)? {
+        for _ in 0..input.int_in_range(0..=24u8)?.saturating_sub(12) {
             let (from, length, step, bits): (u16, u8, u8, u64) = input.arbitrary()?;
             let places = numbers.iter_mut().skip(usize::from(from) % count.max(1));
             places.step_by(usize::from(step) + 1).take(length.into()).for_each(|it| *it = bits);
