@@ -124,7 +124,8 @@ def read_levels(reader, frame, mask, sets, top, usual, tokens):
 
             position = frame.position(line, x)
             if position in masked:
-                level = min(int(dot((share, values[cell]) for share, cell in near)), top)
+                known = [int(values[cell]) for share, cell in near if share]
+                level = min(max(round(prediction), min(known)), max(known), top)
             else:
                 centre, class_ = round(prediction), int(scale.view(np.uint32)) // 2**22 - 246
                 fraction = min(int(16 * abs(prediction - centre)), 7) if class_ < 10 else 0

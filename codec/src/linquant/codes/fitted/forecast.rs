@@ -1,6 +1,6 @@
 //! What the cells so far say of the next ones: a prediction, and a context for the miss.
 
-use super::frame::{MAX_TAPS, NEAR_TAPS};
+use super::frame::MAX_TAPS;
 use super::prior::{self, FRACTIONS, LEAST_SCALE, USUAL_SHARES};
 use super::weights::PER_LINE;
 use crate::simd;
@@ -40,20 +40,35 @@ pub struct Past<'a> {
     pub cell: usize,
     /// How far back each tap is.
     pub distances: &'a [usize],
-    pub near_distances: [usize; NEAR_TAPS.len()],
+    pub near_distances: &'a [usize],
     /// From the first cell's line on, with a `pitch` from one tap to the next.
     pub weights: &'a [f32],
     pub pitch: usize,
 }
 
 impl Past<'_> {
-    /// The near taps of a lane, mixed by their shares.
+    /// The share and the place of each near tap of a lane.
+    fn near(&self, lane: usize) -> impl Iterator<Item = (f32, usize)> {
+        let share = move |near: usize| self.weights[(MAX_TAPS + near) * self.pitch + lane];
+        (0..)
+            .zip(self.near_distances)
+            .map(move |(near, distance)| (share(near), self.cell + lane - distance))
+    }
+
+    fn mix(&self, lane: usize, of: impl Fn(usize) -> f32) -> f32 {
+        self.near(lane).map(|(share, at)| share * of(at)).sum()
+    }
+
+    /// What a masked cell counts as. Unchecked, predictions would run away across a masked area.
     #[inline(always)]
-    pub fn mix(&self, lane: usize, of: impl Fn(usize) -> f32) -> f32 {
-        let term = |(near, distance): (usize, &usize)| {
-            self.weights[(MAX_TAPS + near) * self.pitch + lane] * of(self.cell + lane - distance)
-        };
-        self.near_distances.iter().enumerate().map(term).sum()
+    pub fn stand_in(&self, lane: usize, centre: u32) -> u32 {
+        // Floats that are not negative are in the order of their bits.
+        let (mut least, mut greatest) = (u32::MAX, 0);
+        for (_, at) in self.near(lane).filter(|&(share, _)| share > 0.0) {
+            let bits = self.levels[at].to_bits();
+            (least, greatest) = (least.min(bits), greatest.max(bits));
+        }
+        f32::from_bits((centre as f32).to_bits().max(least).min(greatest)) as u32
     }
 }
 
@@ -70,14 +85,16 @@ impl Forecast {
     pub unsafe fn make(&mut self, past: &Past, bounds: Bounds, lanes: usize) {
         let padded = lanes.next_multiple_of(GROUP);
         assert!(padded <= LANES && past.distances.len() <= MAX_TAPS);
+        assert!(past.near_distances.len() <= PER_LINE - MAX_TAPS);
         assert!(past.cell + padded <= past.levels.len().min(past.misses.len()));
         assert!((PER_LINE - 1) * past.pitch + padded <= past.weights.len());
         if simd::enabled() {
             // SAFETY: the caller vouches for the first cell that is read, and the last is checked.
-            return unsafe {
-                kernels::predict(&mut self.predictions, past, padded);
-                kernels::choose_contexts(self, past, bounds, lanes);
-            };
+            unsafe {
+                kernels::sum_taps(self, past, padded);
+                kernels::sum_near_taps(self, past, bounds, padded);
+            }
+            return kernels::choose_contexts(self, bounds, lanes);
         }
         for lane in 0..lanes {
             let term = |(tap, distance): (usize, &usize)| {
@@ -124,68 +141,88 @@ mod kernels {
 
     /// # Safety
     ///
-    /// Four floats can be read at `address`.
+    /// `N` vectors can be read at `address`.
     #[inline(always)]
-    unsafe fn four(address: *const f32) -> v128 {
+    unsafe fn vectors<const N: usize>(address: *const f32) -> [v128; N] {
         // SAFETY: the caller vouches for them.
-        unsafe { v128_load(address.cast()) }
+        load(unsafe { core::slice::from_raw_parts(address, 4 * N) })
     }
 
     /// # Safety
     ///
     /// Every tap and weight of the first `lanes`, which are whole groups, is within `past`.
     #[inline(never)]
-    pub unsafe fn predict(sums: &mut [f32; LANES], past: &Past, lanes: usize) {
-        let (mut cells, mut lines) =
-            (past.levels.as_ptr().wrapping_add(past.cell), past.weights.as_ptr());
-        for sums in &mut sums.as_chunks_mut::<GROUP>().0[..lanes / GROUP] {
-            let (mut low, mut high, mut weights) = (f32x4_splat(0.0), f32x4_splat(0.0), lines);
-            // With more than two taps at a time, the sums are pushed out of their registers.
-            for [first, second] in past.distances.as_chunks::<2>().0 {
-                // SAFETY: the caller vouches for these taps and weights.
-                let mut add = |distance: usize| unsafe {
-                    let levels = cells.sub(distance);
-                    low = f32x4_add(low, f32x4_mul(four(weights), four(levels)));
-                    high = f32x4_add(high, f32x4_mul(four(weights.add(4)), four(levels.add(4))));
-                    weights = weights.wrapping_add(past.pitch);
-                };
-                add(*first);
-                add(*second);
+    pub unsafe fn sum_taps(out: &mut Forecast, past: &Past, lanes: usize) {
+        let (pairs, rest) = out.predictions[..lanes].as_chunks_mut::<{ 2 * GROUP }>();
+        // SAFETY: the caller vouches for these lanes.
+        unsafe {
+            for (index, sums) in pairs.iter_mut().enumerate() {
+                store(sums, sum_vectors::<4>(past, 2 * GROUP * index));
             }
-            store(sums, [low, high]);
-            (cells, lines) = (cells.wrapping_add(GROUP), lines.wrapping_add(GROUP));
+            if !rest.is_empty() {
+                store(rest, sum_vectors::<2>(past, lanes - GROUP));
+            }
         }
     }
 
     /// # Safety
     ///
-    /// As for [`predict`].
-    #[inline(never)]
-    pub unsafe fn choose_contexts(out: &mut Forecast, past: &Past, bounds: Bounds, lanes: usize) {
-        let (top, usual) = (f32x4_splat(bounds.top as f32), f32x4_splat(bounds.usual as f32));
-        let (levels, misses) = (past.levels.as_ptr(), past.misses.as_ptr());
-        let shares = past.weights.as_ptr().wrapping_add(MAX_TAPS * past.pitch);
-        for lane in (0..lanes.min(LANES).div_ceil(4)).map(|quad| 4 * quad) {
+    /// As for [`sum_taps`], of `N` vectors from `lane` on.
+    #[inline(always)]
+    unsafe fn sum_vectors<const N: usize>(past: &Past, lane: usize) -> [v128; N] {
+        let cells = past.levels.as_ptr().wrapping_add(past.cell + lane);
+        let (mut sums, mut weights) =
+            ([f32x4_splat(0.0); N], past.weights.as_ptr().wrapping_add(lane));
+        for &distance in past.distances {
             // SAFETY: the caller vouches for these taps and weights.
-            let [a, b, c, d] = each!(QUADS, |near| unsafe {
-                let at = past.cell + lane - past.near_distances[near];
-                let share = four(shares.add(near * past.pitch + lane));
-                let is_usual = i32x4_eq(four(levels.add(at)), usual);
-                (f32x4_mul(share, four(misses.add(at))), v128_and(share, is_usual))
-            });
-            let scales = f32x4_add(f32x4_add(f32x4_add(a.0, b.0), c.0), d.0);
-            let usual = f32x4_add(f32x4_add(a.1, b.1), f32x4_add(c.1, d.1));
+            let (levels, own) =
+                unsafe { (vectors::<N>(cells.sub(distance)), vectors::<N>(weights)) };
+            (0..N).for_each(|at| sums[at] = f32x4_add(sums[at], f32x4_mul(own[at], levels[at])));
+            weights = weights.wrapping_add(past.pitch);
+        }
+        sums
+    }
+
+    /// # Safety
+    ///
+    /// As for [`sum_taps`].
+    #[inline(never)]
+    pub unsafe fn sum_near_taps(out: &mut Forecast, past: &Past, bounds: Bounds, lanes: usize) {
+        let (zero, usual) = (f32x4_splat(0.0), f32x4_splat(bounds.usual as f32));
+        for lane in (0..lanes.min(LANES) / GROUP).map(|group| GROUP * group) {
+            let [levels, misses] =
+                [past.levels, past.misses].map(|it| it.as_ptr().wrapping_add(past.cell + lane));
+            let mut shares = past.weights.as_ptr().wrapping_add(MAX_TAPS * past.pitch + lane);
+            let (mut scales, mut usuals) = ([zero; 2], [zero; 2]);
+            for &distance in past.near_distances {
+                // SAFETY: the caller vouches for these taps and shares.
+                let [own, levels, misses]: [[v128; 2]; 3] = unsafe {
+                    [vectors(shares), vectors(levels.sub(distance)), vectors(misses.sub(distance))]
+                };
+                for at in 0..2 {
+                    scales[at] = f32x4_add(scales[at], f32x4_mul(own[at], misses[at]));
+                    usuals[at] =
+                        f32x4_add(usuals[at], v128_and(own[at], i32x4_eq(levels[at], usual)));
+                }
+                shares = shares.wrapping_add(past.pitch);
+            }
+            store(&mut out.scales[lane..], scales);
+            store(&mut out.contexts[lane..], usuals);
+        }
+    }
+
+    /// Finishes what the sums began. Those of the near taps left the shares of the usual level as the contexts.
+    #[inline(never)]
+    pub fn choose_contexts(out: &mut Forecast, bounds: Bounds, lanes: usize) {
+        let top = f32x4_splat(bounds.top as f32);
+        for lane in (0..lanes.min(LANES).div_ceil(4)).map(|quad| 4 * quad) {
+            let ([scales], [usual]) = (load(&out.scales[lane..]), load(&out.contexts[lane..]));
             let usual_shares =
                 nearest_small(f32x4_mul(usual, f32x4_splat((USUAL_SHARES - 1) as f32)));
-
             // Floats that are not negative are in the order of their bits.
             let [sums] = load(&out.predictions[lane..]);
             let predictions = i32x4_min(i32x4_max(sums, i32x4_splat(0)), top);
             let centres = f32x4_nearest(predictions);
-            let integers = match bounds.top < 1 << 22 {
-                true => nearest_small(predictions),
-                false => i32x4_trunc_sat_f32x4(core::hint::black_box(centres)),
-            };
             let offsets = f32x4_sub(predictions, centres);
             let sixteenths = f32x4_mul(f32x4_abs(offsets), f32x4_splat((2 * FRACTIONS) as f32));
             let fractions =
@@ -201,8 +238,7 @@ mod kernels {
             );
             let contexts = i32x4_add(i32x4_shl(kinds, USUAL_SHARES.ilog2()), usual_shares);
             store(&mut out.predictions[lane..], [predictions]);
-            store(&mut out.scales[lane..], [scales]);
-            store(&mut out.centres[lane..], [integers]);
+            store(&mut out.centres[lane..], [i32x4_trunc_sat_f32x4(centres)]);
             store(&mut out.rises[lane..], [i32x4_gt(offsets, i32x4_splat(-1))]);
             store(&mut out.contexts[lane..], [i32x4_add(contexts, u32x4_splat(FIRST))]);
         }

@@ -139,6 +139,8 @@ impl Decoder {
         let Some(bytes) = self.bytes[self.at..].first_chunk::<{ WINDOW + OVERRUN }>() else {
             return Err(malformed("it ends too early"));
         };
+        // Hidden, it keeps a comparison from becoming a slower, unsigned one.
+        let zero = core::hint::black_box(simd::u64x2(0, 0));
         let (mut odds, mut turn, mut at) = (odds.contexts(), self.turn, 0);
         for (contexts, tokens) in
             contexts.as_chunks::<4>().0.iter().zip(tokens.as_chunks_mut::<4>().0)
@@ -147,7 +149,7 @@ impl Decoder {
                 (&mut self.states[turn % MAX_SETS], u64::read(&bytes[at % WINDOW..]));
             turn = select_unpredictable(turn + 1 == self.sets, 0, turn + 1);
             if simd::enabled() {
-                at += 2 * kernels::decode(states, words, &mut odds, contexts, tokens);
+                at += 2 * kernels::decode(states, words, zero, &mut odds, contexts, tokens);
                 continue;
             }
             for ((state, token), &context) in states.iter_mut().zip(tokens).zip(contexts) {
@@ -235,6 +237,7 @@ mod kernels {
     pub fn decode(
         set: &mut [u32; 4],
         words: u64,
+        zero: v128,
         odds: &mut Contexts,
         contexts: &[u32; 4],
         tokens: &mut [u32; 4],
@@ -255,7 +258,7 @@ mod kernels {
         });
         let (firsts, slots) = slots(u32x4(a, b, c, d));
         let new = i32x4_add(i32x4_mul(slots, u32x4_shr(states, SLOT_BITS)), i32x4_sub(own, firsts));
-        let are_low = i32x4_eq(u32x4_shr(new, 16), u32x4_splat(0));
+        let are_low = i32x4_eq(u32x4_shr(new, 16), zero);
         let low = usize::from(i32x4_bitmask(are_low) % 16);
         let words = u8x16_swizzle(u64x2_splat(words), load::<1>(&MOVES[low])[0]);
         store(set, [v128_or(v128_bitselect(i32x4_shl(new, 16), new, are_low), words)]);

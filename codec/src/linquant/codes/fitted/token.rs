@@ -45,18 +45,24 @@ pub fn split(
         }
     }
     for lane in set_bits(with_low_bits(span, forecast, tokens)) {
-        let (number, plain) = (u64::from(tokens[lane]), plain_bits(forecast.contexts[lane]));
+        let (number, plain) = (tokens[lane], plain_bits(forecast.contexts[lane]));
         tokens[lane] = if levels[lane] == bounds.usual {
             USUAL
-        } else if let Some(beyond) = number.checked_sub(u64::from(DIRECT) << plain) {
-            bits.gamma((beyond >> (plain + 1)) + 1);
-            bits.put(beyond & ((2 << plain) - 1), plain + 1);
-            ESCAPE
+        } else if number >> plain < DIRECT {
+            bits.put((number & !(u32::MAX << plain)).into(), plain);
+            number >> plain
         } else {
-            bits.put(number & ((1 << plain) - 1), plain);
-            (number >> plain) as u32
+            escape(number - (DIRECT << plain), plain + 1, bits)
         };
     }
+}
+
+#[cold]
+#[inline(never)]
+fn escape(beyond: u32, plain: u32, bits: &mut BitWriter) -> u32 {
+    bits.gamma(u64::from(beyond >> plain) + 1);
+    bits.put((beyond & !(u32::MAX << plain)).into(), plain);
+    ESCAPE
 }
 
 /// Replaces tokens with their levels.

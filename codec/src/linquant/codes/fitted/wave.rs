@@ -101,6 +101,7 @@ impl<'a> Wave<'a> {
         let (levels, misses) = cells.split_at_mut(cells.len() / 2);
         let mut edges = Edges { levels, misses, pitch, reach: frame.reach() };
 
+        let near_distances = NEAR_TAPS.map(|tap| distances[tap]);
         let (mut first, mut end) = (0, 0);
         for diagonal in 0..frame.diagonals() {
             let (origin, begun) = ((MAX_TAPS + diagonal) * pitch + GROUP, end);
@@ -124,7 +125,7 @@ impl<'a> Wave<'a> {
                     misses: edges.misses,
                     cell,
                     distances,
-                    near_distances: NEAR_TAPS.map(|tap| *distances.get(tap).unwrap_or(&pitch)),
+                    near_distances: &near_distances[..NEAR_TAPS.len() - usize::from(!has_behind)],
                     weights: &weights[line..],
                     pitch: lines + GROUP,
                 };
@@ -143,7 +144,7 @@ impl<'a> Wave<'a> {
                 }
                 code(&span, &forecast, &mut odds, &mut own)?;
                 for lane in set_bits(span.masked) {
-                    own[lane] = (past.mix(lane, |at| past.levels[at]) as u32).min(bounds.top);
+                    own[lane] = past.stand_in(lane, forecast.centres[lane]).min(bounds.top);
                 }
                 let written = cell..cell + lanes.next_multiple_of(4);
                 forecast.record(
