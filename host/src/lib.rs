@@ -34,6 +34,7 @@ mod dtype;
 mod encode;
 mod error;
 mod guest;
+pub mod hdf5;
 mod instances;
 mod layout;
 mod limits;

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde_json::Value;
 
 use super::failure::explain_plainly;
+use super::hdf5::Hdf5Command;
 use super::region::Region;
 use super::spelling::{self, Shape};
 use super::{fill, report};
@@ -41,6 +42,9 @@ pub enum Command {
     Compare(CompareArgs),
     /// Tabulate size against error, to choose a setting from
     Tune(TuneArgs),
+    /// Help netCDF's and HDF5's tools to use linquant as a filter
+    #[command(subcommand)]
+    Hdf5(Hdf5Command),
     /// Write the built-in WebAssembly component, for other hosts
     Component(OutputArgs),
     /// Run the conformance vectors on a component

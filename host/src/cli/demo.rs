@@ -48,7 +48,7 @@ pub fn run(args: &DemoArgs) -> Result<Report> {
         });
         let force = (args.force && args.folder.is_some()).then(|| "--force".into());
         let cli = Cli::try_parse_from(["linquant".into()].into_iter().chain(words).chain(force))?;
-        let report = super::execute(cli.command)?;
+        let report = super::execute(cli.command, None)?;
         paragraphs.push(format!("$ linquant {command}\n{}", report.text.replace(&prefix, "")));
         steps.push(json!({ "command": command, "report": report.json }));
     }

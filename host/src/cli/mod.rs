@@ -11,6 +11,7 @@ mod draft;
 mod encode;
 mod failure;
 mod fill;
+mod hdf5;
 mod info;
 mod input;
 mod npy;
@@ -28,6 +29,7 @@ mod verify;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
@@ -39,6 +41,14 @@ use self::report::Report;
 /// Runs the command with these arguments, the first of which is the program's name, and returns
 /// its exit code.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    run_with_plugin_folder(args, None)
+}
+
+/// As [`run`], for a package that carries the HDF5 filter: `hdf5 path` prints this folder.
+pub fn run_with_plugin_folder(
+    args: impl IntoIterator<Item = OsString>,
+    plugin_folder: Option<PathBuf>,
+) -> u8 {
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(error) => {
@@ -47,7 +57,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { failure::BAD_USAGE } else { 0 };
         }
     };
-    match execute(cli.command).and_then(|report| report.deliver(cli.json)) {
+    match execute(cli.command, plugin_folder).and_then(|report| report.deliver(cli.json)) {
         Ok(()) => 0,
         Err(error) => {
             let _ = writeln!(io::stderr(), "error: {}", report::printable(&format!("{error:#}")));
@@ -56,13 +66,14 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-fn execute(command: Command) -> Result<Report> {
+fn execute(command: Command, plugin_folder: Option<PathBuf>) -> Result<Report> {
     match command {
         Command::Encode(args) => encode::run(&args),
         Command::Decode(args) => decode::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Tune(args) => tune::run(&args),
+        Command::Hdf5(command) => hdf5::run(&command, plugin_folder),
         Command::Component(args) => write_component(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Sample(args) => sample::run(&args),
