@@ -1,3 +1,4 @@
 //! `liblinquant`: the C API, and the HDF5 filter.
 
+mod api;
 mod default_sandbox;
