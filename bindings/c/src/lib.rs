@@ -2,3 +2,4 @@
 
 mod api;
 mod default_sandbox;
+mod hdf5;
