@@ -11,6 +11,7 @@ use pyo3::pymodule;
 #[pymodule]
 mod _core {
     use std::ffi::OsString;
+    use std::path::PathBuf;
 
     use pyo3::prelude::*;
 
@@ -20,9 +21,12 @@ mod _core {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_export]
+    const HDF5_FILTER_ID: u32 = linquant::hdf5::FILTER_ID;
+
     /// Runs the `linquant` command and returns its exit status.
     #[pyfunction]
-    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| linquant::cli::run(arguments))
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>, hdf5_plugins: Option<PathBuf>) -> u8 {
+        py.detach(|| linquant::cli::run_with_plugin_folder(arguments, hdf5_plugins))
     }
 }

@@ -59,6 +59,11 @@ impl Sandbox {
         Ok((resolved.config().as_json().into(), fills, resolved.is_lossless(), warnings))
     }
 
+    /// Returns the words that ask the HDF5 filter for this config.
+    fn hdf5_parameters(&self, config: String) -> PyResult<Vec<u32>> {
+        linquant::hdf5::parameters(&self.0, &Config::from_json(config)).map_err(raise)
+    }
+
     fn encode<'py>(
         &self,
         config: String,

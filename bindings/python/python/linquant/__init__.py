@@ -1,8 +1,8 @@
 """Shrinks numeric arrays within an error that you choose.
 
 `encode`, `decode` and `info` work on whole arrays. `linquant.zarr` and `linquant.numcodecs` hold
-the codecs for Zarr formats 3 and 2. Every call may be made from many threads at once, and
-releases the GIL while it works.
+the codecs for Zarr formats 3 and 2, and `linquant.hdf5` the filter for HDF5 and netCDF. Every call
+may be made from many threads at once, and releases the GIL while it works.
 """
 
 from __future__ import annotations
@@ -21,13 +21,14 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
     from typing_extensions import Buffer
 
+    from . import hdf5 as hdf5
     from . import numcodecs as numcodecs
     from . import zarr as zarr
 else:
 
     def __getattr__(name: str) -> object:
-        # These need optional packages, so they are imported when first named.
-        if name in ("numcodecs", "zarr"):
+        # These concern optional packages, so they are imported when first named.
+        if name in ("hdf5", "numcodecs", "zarr"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -1,9 +1,10 @@
 """The `linquant` command."""
 
+import os
 import signal
 import sys
 
-from . import _core
+from . import _core, _folders
 
 
 def main() -> int:
@@ -11,7 +12,8 @@ def main() -> int:
     # Python's handler would wait for the command to end before it acted on Ctrl-C.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _core.run_command(["linquant", *sys.argv[1:]])
+    plugins = _folders.HDF5_PLUGINS if os.path.isdir(_folders.HDF5_PLUGINS) else None
+    return _core.run_command(["linquant", *sys.argv[1:]], plugins)
 
 
 if __name__ == "__main__":

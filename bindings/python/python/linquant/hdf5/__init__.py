@@ -1,0 +1,77 @@
+"""The filter for HDF5 and netCDF-4.
+
+Importing this lets h5py and netCDF4 read it, whether they are imported earlier or later. Other
+processes need `HDF5_PLUGIN_PATH` to hold `PLUGIN_PATH`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, Final
+
+from .. import _config, _core, _folders, _sandbox
+from . import _imports, _search_path
+
+__all__ = ["FILTER_ID", "PLUGIN_PATH", "Linquant"]
+
+FILTER_ID: Final = _core.HDF5_FILTER_ID
+"""The number by which HDF5 knows the filter."""
+
+PLUGIN_PATH: Final = _folders.HDF5_PLUGINS
+"""The folder that holds the filter, for `HDF5_PLUGIN_PATH`."""
+
+
+class Linquant(Mapping[str, Any]):
+    """The filter, as keyword arguments of h5py's `create_dataset` or as xarray's encoding.
+
+    The settings are those of `linquant.encode`, but `keep_extremes` is on unless turned off. The
+    dataset's own fill value is kept without being named here.
+
+    Raises:
+        Error: The settings are wrong. `rel_error` and `bits` always are, since values would drift
+            whenever HDF5 rewrote a chunk.
+    """
+
+    def __init__(
+        self,
+        *,
+        abs_error: _config.Bound | None = None,
+        rel_error: None = None,
+        pointwise_error: _config.Bound | None = None,
+        bits: None = None,
+        packing: _config.Packing | None = None,
+        fill_value: _config.FillValue | None = None,
+        valid_range: _config.ValidRange | None = None,
+        keep_extremes: _config.Flag = True,
+    ) -> None:
+        self._settings = _config.settings(
+            abs_error=abs_error,
+            rel_error=rel_error,
+            pointwise_error=pointwise_error,
+            bits=bits,
+            packing=packing,
+            fill_value=fill_value,
+            valid_range=valid_range,
+        ) | {"keep_extremes": _config.plain(keep_extremes)}
+        words = _sandbox.sandbox().hdf5_parameters(_config.to_json(self._settings))
+        self._arguments = {"compression": FILTER_ID, "compression_opts": tuple(words)}
+
+    def __getitem__(self, key: str) -> Any:
+        return self._arguments[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arguments)
+
+    def __len__(self) -> int:
+        return len(self._arguments)
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{key}={value!r}" for key, value in self._settings.items())
+        return f"Linquant({settings})"
+
+
+if not os.path.isdir(PLUGIN_PATH):
+    raise ImportError("this linquant lacks the HDF5 filter: build it with pip, not maturin alone")
+_imports.when_imported("h5py", _search_path.add_to_h5py)
+_imports.when_imported("netCDF4", _search_path.add_to_netcdf4)
