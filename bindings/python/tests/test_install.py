@@ -4,19 +4,21 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import zarr
 
-import linquant
+import linquant.hdf5
 
 ROOT = Path(__file__).parents[3]
 PINS = ROOT / "bindings" / "python" / "requirements.txt"
 
 ROUND_TRIP = """
-import importlib.metadata, sys, numpy, linquant
+import importlib.metadata, sys, numpy, linquant.hdf5
 assert linquant.__file__.startswith(sys.prefix)
 installed = {package.name for package in importlib.metadata.distributions()}
 assert installed == {"linquant", "numpy"}, installed
@@ -25,8 +27,8 @@ assert 0 < abs(linquant.decode(linquant.encode(values, abs_error=0.01)) - values
 """
 
 
-def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=1800)
+def run(*command, cwd, env=None):
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=1800)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -42,12 +44,45 @@ def install(python, requirement):
     run(*pip, "install", "--no-compile", "-c", PINS, requirement, cwd=python.parent)
 
 
+def assert_it_serves_ncdump(python, folder):
+    with h5py.File(folder / "t.h5", "w") as file:
+        file.create_dataset("t", data=[1.0, 2.1, 3.0], **linquant.hdf5.Linquant(abs_error=0.5))
+    plugins = run(python.with_name("linquant"), "hdf5", "path", cwd=folder).strip()
+    assert Path(plugins).is_relative_to(python.parents[1])
+    environment = {**os.environ, "HDF5_PLUGIN_PATH": plugins}
+    assert "t = 1, 2, 3 ;" in run("ncdump", "t.h5", cwd=folder, env=environment)
+
+
+def test_the_wheel_holds_two_libraries_and_the_licences():
+    [wheel] = Path(os.environ["LINQUANT_WHEELS"]).glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        files = archive.infolist()
+    large = {Path(file.filename).stem for file in files if file.file_size > 1e6}
+    assert large == {"_core.abi3", "liblinquant"}
+    assert {"LICENSE-APACHE", "LICENSE-MIT"} <= {Path(file.filename).name for file in files}
+
+
+def test_the_two_libraries_share_one_build_of_wasmtime():
+    def features(*packages):
+        tree = ["cargo", "tree", "--locked", "--edges=no-dev", "--prefix=none", "--format={p} {f}"]
+        lines = run(*tree, *packages, cwd=ROOT).replace(" (*)", "").splitlines()
+        return {tuple(line.split()) for line in lines if line}
+
+    python = features("-p", "linquant-python")
+    c = features("-p", "linquant-c", "-p", "linquant-wheel-features")
+    common = {crate[:2] for crate in python} & {crate[:2] for crate in c}
+    assert any(name == "wasmtime" for name, _ in common)
+    differences = [crate for crate in python ^ c if crate[:2] in common]
+    assert not differences, "ask for these features in backend/features/Cargo.toml"
+
+
 def test_the_wheel_works_alone_and_opens_stores_with_no_import(python, tmp_path):
     [wheel] = Path(os.environ["LINQUANT_WHEELS"]).glob("*.whl")
     assert "-abi3-" in wheel.name
     install(python, wheel)
     run(python, "-c", ROUND_TRIP, cwd=tmp_path)
     assert linquant.__version__ in run(python.with_name("linquant"), "--version", cwd=tmp_path)
+    assert_it_serves_ncdump(python, tmp_path)
 
     install(python, "zarr")
     ours = linquant.numcodecs
@@ -91,3 +126,4 @@ def test_it_installs_from_a_git_url(python, tmp_path):
         run("git", *arguments, cwd=repository)
     install(python, f"git+{repository.as_uri()}#subdirectory=bindings/python")
     run(python, "-c", ROUND_TRIP, cwd=tmp_path)
+    assert_it_serves_ncdump(python, tmp_path)
