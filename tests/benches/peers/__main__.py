@@ -13,6 +13,7 @@ import binding
 import cliffs
 import contenders
 import fields
+import hdf5
 import lossless
 import maps
 import plot
@@ -23,7 +24,7 @@ from report import Report
 
 import linquant
 
-PARTS = ("sizes", "speeds", "lossless", "maps", "requirements", "cliffs", "binding")
+PARTS = ("sizes", "speeds", "lossless", "maps", "requirements", "cliffs", "binding", "hdf5")
 
 
 def parse_options() -> argparse.Namespace:
@@ -69,6 +70,8 @@ def main() -> None:
         cliffs.compare(report, codecs, timed, options.rounds, options.cliffs)
     if "binding" in options.parts:
         binding.compare(report, timed, options.rounds)
+    if "hdf5" in options.parts:
+        hdf5.compare(report, timed, options.rounds)
 
     options.out.mkdir(parents=True, exist_ok=True)
     report.save(options.out / "peers.md")
