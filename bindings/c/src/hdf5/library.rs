@@ -155,7 +155,12 @@ impl Hdf5 {
         }
         call!(self, c"H5Eresume_stack", 0 => Id);
         let pushed = self.push(message);
-        call!(self, c"H5Epause_stack", 0 => Id);
+        // The public `H5Epause_stack` loses what was pushed, so it is the second choice.
+        match self.0.symbol(c"H5E_pause_stack") {
+            // SAFETY: it takes and returns nothing.
+            Some(pause) => unsafe { transmute::<*mut c_void, unsafe extern "C" fn()>(pause)() },
+            None => _ = call!(self, c"H5Epause_stack", 0 => Id),
+        }
         pushed
     }
 
