@@ -106,3 +106,17 @@ pub fn nearest_small(floats: v128) -> v128 {
 pub fn nearest(value: f64) -> f64 {
     f64x2_extract_lane::<0>(f64x2_nearest(f64x2_splat(value)))
 }
+
+/// Sixteen bytes in 32-bit lanes.
+#[inline(always)]
+pub fn widen_bytes(bytes: v128) -> [v128; 4] {
+    let (low, high) = (u16x8_extend_low_u8x16(bytes), u16x8_extend_high_u8x16(bytes));
+    let (first, last) = (u32x4_extend_low_u16x8, u32x4_extend_high_u16x8);
+    [first(low), last(low), first(high), last(high)]
+}
+
+/// 2 to the power of each lane, which is at most 22. No instruction shifts lanes by their own counts.
+#[inline(always)]
+pub fn powers_of_two(exponents: v128) -> v128 {
+    nearest_small(i32x4_add(i32x4_shl(exponents, 23), f32x4_splat(1.0)))
+}

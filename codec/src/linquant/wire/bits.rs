@@ -66,7 +66,7 @@ pub struct BitReader<'a> {
     at: usize,
 }
 
-impl BitReader<'_> {
+impl<'a> BitReader<'a> {
     /// Lets `read` take bits, then moves the cursor to the next whole byte.
     #[inline(always)]
     pub fn with<T>(
@@ -99,6 +99,17 @@ impl BitReader<'_> {
         let word = bytes.map_or(0, |bytes| u64::read(bytes) >> (self.at % 8));
         self.at += count as usize;
         word as u32 & !u32::MAX.wrapping_shl(count)
+    }
+
+    /// The next `N` bytes if there are as many, and the bits of the first that have been read.
+    #[inline(always)]
+    pub fn window<const N: usize>(&self) -> Option<(&'a [u8; N], u32)> {
+        Some((self.bytes.get(self.at / 8..)?.first_chunk()?, self.at as u32 % 8))
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, count: u32) {
+        self.at += count as usize;
     }
 
     /// One below 2^24.

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::linquant::numbers::scratch::Scratch;
 use crate::linquant::wire::bits::bits_at;
 use crate::linquant::wire::cursor::{Cursor, READ_AHEAD, malformed};
+use crate::simd;
 use crate::word::Word;
 
 const STATES: usize = 4;
@@ -125,7 +126,7 @@ pub unsafe fn encode(model: &Model, symbols: &[u16], alphabet: usize, output: &m
             let transition = unsafe { transitions.get_unchecked(usize::from(symbols[index])) };
             let count = state.plus(transition.bits) >> 16;
             let kept = *state >> count;
-            bits.put(*state - (kept << count), count);
+            bits.put(*state & !u32::MAX.wrapping_shl(count), count);
             // SAFETY: the token has a share, and `kept` is from that to twice that, so the sum
             // falls among the token's own states.
             *state =
@@ -144,7 +145,7 @@ pub unsafe fn encode(model: &Model, symbols: &[u16], alphabet: usize, output: &m
 
 pub struct Decoder {
     /// For each state of each table: the bits to read, the token, and in the upper half the state
-    /// that those bits are added to. Their number is a power of two, so a mask checks an index.
+    /// that those bits are added to.
     entries: Scratch<u32>,
     slots: [u32; MAX_BATCH],
     table_bits: u32,
@@ -156,7 +157,7 @@ pub struct Decoder {
 impl Decoder {
     pub fn new(model: &Model, cursor: &mut Cursor) -> Result<Self> {
         let (table_bits, states) = (model.table_bits, 1 << model.table_bits);
-        let mut entries = Scratch::new((model.table_count() * states).next_power_of_two());
+        let mut entries = Scratch::new(model.table_count() * states);
         let mut tokens = [0; MAX_STATES];
         for (frequencies, entries) in model.frequencies().zip(entries.chunks_mut(states)) {
             spread(&frequencies, model.table_bits, &mut tokens);
@@ -180,28 +181,35 @@ impl Decoder {
     }
 
     /// Decodes whole sixteens of tokens, [`MAX_BATCH`] at most, each with its table.
+    ///
+    /// # Safety
+    ///
+    /// The model has each of the `tables`.
     #[inline(never)]
-    pub fn decode(&mut self, cursor: &mut Cursor, tables: &[u8], tokens: &mut [u8]) -> Result<()> {
-        // Each slot holds the start of a token's table, and then the entry that was found there.
-        let slots = &mut self.slots[..tables.len()];
-        slots
-            .iter_mut()
-            .zip(tables)
-            .for_each(|(slot, &table)| *slot = u32::from(table) << self.table_bits);
-        let (bytes, entries) = (&cursor.padded()[..READ_AHEAD], &self.entries[..]);
-        let Some(last) = entries.len().checked_sub(1) else { return Ok(()) };
+    pub unsafe fn decode(
+        &mut self,
+        cursor: &mut Cursor,
+        tables: &[u8],
+        tokens: &mut [u8],
+    ) -> Result<()> {
+        // Each slot holds the offset of a token's table, and then the entry that was found there.
+        let (slots, entries) = (&mut self.slots[..tables.len()], self.entries.as_ptr());
+        table_offsets(tables, self.table_bits + 2, slots);
+        let bytes = cursor.ahead();
         let (mut states, mut bit) = (self.states, self.bit);
         for slots in slots.as_chunks_mut::<STATES>().0 {
             let (mut bits, mut sum) = (u64::read(&bytes[bit / 8 % BATCH_BYTES..]) >> (bit % 8), 0);
             for index in 0..STATES {
-                let entry = entries[(slots[index] + states[index]) as usize & last];
+                // SAFETY: the caller vouches for the table, and an entry leads only to its states.
+                let entry =
+                    unsafe { *entries.byte_add(slots[index] as usize).add(states[index] as usize) };
                 slots[index] = entry;
                 states[index] = (entry >> 16) + (bits as u32 & !u32::MAX.wrapping_shl(entry));
                 (bits, sum) = (bits.wrapping_shr(entry), entry.plus(sum));
             }
             bit += sum as usize & 0xff;
         }
-        tokens.iter_mut().zip(&*slots).for_each(|(token, entry)| *token = (entry >> 8) as u8);
+        take_tokens(slots, tokens);
         (self.states, self.bit) = (states, bit % 8);
         cursor.advance(bit / 8).map(drop)
     }
@@ -213,5 +221,40 @@ impl Decoder {
         } else {
             Err(malformed("its tokens do not end where they should"))
         }
+    }
+}
+
+#[inline(always)]
+fn table_offsets(tables: &[u8], shift: u32, slots: &mut [u32]) {
+    if !simd::enabled() {
+        return slots
+            .iter_mut()
+            .zip(tables)
+            .for_each(|(slot, &table)| *slot = u32::from(table) << shift);
+    }
+    use crate::simd::*;
+    for (slots, tables) in slots.as_chunks_mut::<16>().0.iter_mut().zip(tables.as_chunks::<16>().0)
+    {
+        store(slots, each!(widen_bytes(load::<1>(tables)[0]), |four| i32x4_shl(four, shift)));
+    }
+}
+
+#[inline(always)]
+fn take_tokens(entries: &[u32], tokens: &mut [u8]) {
+    if !simd::enabled() {
+        return tokens
+            .iter_mut()
+            .zip(entries)
+            .for_each(|(token, entry)| *token = (entry >> 8) as u8);
+    }
+    use crate::simd::*;
+    let narrower = Narrower::new();
+    for (tokens, entries) in
+        tokens.as_chunks_mut::<16>().0.iter_mut().zip(entries.as_chunks::<16>().0)
+    {
+        store(
+            tokens,
+            [narrower.bytes(each!(load(entries), |four| i32x4_shr(i32x4_shl(four, 16), 24)))],
+        );
     }
 }

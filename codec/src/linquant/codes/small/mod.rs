@@ -67,7 +67,8 @@ pub fn decode<L: Word>(
     for (index, tables) in tables.chunks_mut(batch).enumerate() {
         let (known, next) = tokens.split_at_mut(first + index * batch);
         context::choose(&known[index * batch..], &model.table_of, tables);
-        decoder.decode(cursor, tables, &mut next[..tables.len()])?;
+        // SAFETY: each table is 0 or one of `table_of`, and the model has all of those.
+        unsafe { decoder.decode(cursor, tables, &mut next[..tables.len()]) }?;
     }
     decoder.finish()?;
     token::join(&tokens[first..first + count], cursor, residuals)
