@@ -12,6 +12,7 @@ mod cli;
 mod codecs;
 mod comparing;
 mod folder;
+mod hdf5_filter;
 mod manual;
 mod notes;
 mod options;
