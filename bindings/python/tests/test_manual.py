@@ -1,6 +1,9 @@
 """The examples in the manual run, in order, as one program."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,9 +11,20 @@ import pytest
 DOCS = Path(__file__).parents[3] / "docs"
 
 
+def examples(page, language):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert blocks
+    return "\n".join(blocks)
+
+
 @pytest.mark.parametrize("page", ["python.md", "settings.md"])
 def test_the_manuals_examples_run(run_python, page):
-    text = (DOCS / page).read_text(encoding="utf-8")
-    examples = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    assert examples
-    run_python("-c", "\n".join(examples))
+    run_python("-c", examples(page, "python"))
+
+
+def test_the_hdf5_recipes_run(run_python, tmp_path):
+    run_python("-c", examples("hdf5.md", "python"))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    script = ["sh", "-exc", examples("hdf5.md", "sh")]
+    subprocess.run(script, cwd=tmp_path, env={**os.environ, "PATH": path}, timeout=300, check=True)
