@@ -33,10 +33,11 @@ def run(*command):
     env = {**os.environ, "HDF5_PLUGIN_PATH": PLUGIN_PATH}
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=env)
     assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def check(path, data):
-    """Returns the values, once the chunks, h5py and netCDF4 agree on them."""
+    """Returns the values, once the chunks and every reader agree on them."""
     with h5py.File(path) as file:
         dataset = file["t"]
         back = dataset[:]
@@ -47,6 +48,14 @@ def check(path, data):
             np.testing.assert_array_equal(linquant.decode(stream)[inside], back[region])
     run(sys.executable, "-c", READ_WITH_NETCDF4, path)
     np.testing.assert_array_equal(np.load(f"{path}.npy"), back)
+    run("h5dump", "-d", "t", "-b", "NATIVE", "-o", f"{path}.raw", path)
+    np.testing.assert_array_equal(np.fromfile(f"{path}.raw", back.dtype), back.ravel())
+    listed = run("ncdump", "-v", "t", "-p", "9,17", path).rpartition(" t =")[2].partition(";")[0]
+    for word, value in zip(listed.split(","), back.flat, strict=True):
+        assert word.strip() == "_" or back.dtype.type(word) == value
+    if back.dtype.kind == "f":
+        printed = run("cdo", "-s", "outputf,%.17g", "-selname,t", path).split()
+        np.testing.assert_array_equal(np.array(printed, back.dtype), back.ravel())
     assert 0 < abs(back.astype("f8") - data).max() <= BOUND
     return back
 

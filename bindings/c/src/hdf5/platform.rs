@@ -88,8 +88,8 @@ mod system {
             let caller = owners
                 .skip_while(|info| info.dli_fbase != own)
                 .find(|info| info.dli_fbase != own)?;
-            // SAFETY: the name is the loader's own or null, and nothing new is loaded.
             let open = |name| {
+                // SAFETY: the name is the loader's own or null, and nothing new is loaded.
                 NonNull::new(unsafe { libc::dlopen(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD) })
             };
             Some(Self {
