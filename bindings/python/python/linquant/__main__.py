@@ -9,6 +9,10 @@ from . import _core, _folders
 
 def main() -> int:
     """Runs the command line and returns its exit status."""
+    if sys.argv[1:2] == ["dataset"]:
+        from ._dataset import command
+
+        return command.main(sys.argv[2:])
     # Python's handler would wait for the command to end before it acted on Ctrl-C.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,0 +1,157 @@
+"""What `tune`, `shrink`, `check` and `expand` do, and what they report."""
+
+import os
+import shlex
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import xarray as xr
+
+from .. import __version__
+from . import checking, plan, reading, scheduling, tables, tuning, writing
+from .loss import Loss
+
+
+class Outcome(NamedTuple):
+    report: dict[str, Any]
+    text: str
+    notes: Sequence[str] = ()
+    faults: Sequence[str] = ()
+
+
+def _bytes_in(path: Path) -> int:
+    if not path.is_dir():
+        return path.stat().st_size
+    return sum(Path(at, name).stat().st_size for at, _, names in os.walk(path) for name in names)
+
+
+def _add_history(root: xr.Dataset, given: Namespace) -> None:
+    words = ["linquant", "dataset", "shrink", given.input.name, given.output.name]
+    for name, bound in given.bounds.items():
+        for key, value in bound.items():
+            words += ["--" + key.replace("_", "-"), f"{name}={value}"]
+    if not given.keep_extremes:
+        words.append("--no-keep-extremes")
+    command = shlex.join(words).encode(errors="backslashreplace").decode()
+    line = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}: {command} (linquant {__version__})"
+    earlier = root.attrs.get("history", "")
+    if isinstance(earlier, bytes):
+        root.attrs["history"] = earlier + b"\n" + line.encode()
+    elif isinstance(earlier, list):
+        root.attrs["history"] = [*earlier, line]
+    else:
+        text = str(earlier)
+        root.attrs["history"] = text + ("\n" if text and text[-1] != "\n" else "") + line
+
+
+def _write(
+    groups: dict[str, xr.Dataset], plans: Mapping[str, plan.Plan] | None, given: Namespace
+) -> Outcome:
+    """Writes the copy, and tabulates each variable's recorded loss and its sizes."""
+    before, total_before = reading.stored_sizes(given.input), _bytes_in(given.input)
+    writing.write(
+        groups,
+        plans,
+        given.output,
+        source=given.input,
+        zarr_format=given.zarr_format,
+        chunks=given.chunks or {},
+        force=given.force,
+    )
+    after, total_after = reading.stored_sizes(given.output), _bytes_in(given.output)
+    variables, rows, notes = {}, [], []
+
+    def sizes(old: int | None, new: int | None) -> list[str]:
+        return [tables.size(old), tables.size(new), tables.ratio(old, new)]
+
+    for name, variable in tuning.variables(groups):
+        loss, note = Loss.of(variable.attrs), plans[name].note if plans else None
+        variables[name] = {
+            "abs_error": loss.abs_error,
+            "pointwise_error": loss.pointwise_error,
+            "bytes_before": before.get(name),
+            "bytes_after": after.get(name),
+            "note": note,
+        }
+        bound = tables.loss(loss.abs_error, loss.pointwise_error)
+        if loss.abs_error and not loss.pointwise_error:
+            bound = f"{bound} {variable.attrs.get('units', '')}".rstrip()
+        if plans and plans[name].added != loss:
+            bound += " (with earlier loss)"
+        rows.append([name, bound, *sizes(before.get(name), after.get(name))])
+        if note:
+            notes.append(f"{name} stays lossless: {note}")
+    rows.append([str(given.output), "", *sizes(total_before, total_after)])
+    report = {"bytes_before": total_before, "bytes_after": total_after, "variables": variables}
+    text = tables.table(["variable", "bound", "before", "after", "ratio"], rows, left=2)
+    return Outcome(report, text, notes)
+
+
+def _shrink(groups: dict[str, xr.Dataset], given: Namespace) -> Outcome:
+    plans = plan.plan(
+        groups, given.bounds, packing=given.packing, keep_extremes=given.keep_extremes
+    )
+    for name, variable in tuning.variables(groups):
+        variable.attrs.update(plans[name].attrs)
+    _add_history(groups["/"], given)
+    outcome = _write(groups, plans, given)
+    notes = list(outcome.notes)
+    if not given.bounds:
+        notes.append("no bound was given, so nothing is lost; `linquant dataset tune` shows some")
+    if not given.keep_extremes and all(each.added == Loss(0, 0) for each in plans.values()):
+        notes.append("--no-keep-extremes has no effect, as every variable is lossless")
+    return outcome._replace(notes=notes)
+
+
+def _expand(groups: dict[str, xr.Dataset], given: Namespace) -> Outcome:
+    return _write(groups, None, given)
+
+
+def _check(groups: dict[str, xr.Dataset], given: Namespace) -> Outcome:
+    with reading.open_groups(given.output) as after:
+        found = checking.check(groups, after)
+    rows = [
+        [
+            name,
+            tables.loss(each["abs_error"], each["pointwise_error"]),
+            "-" if each["max_error"] is None else f"{float(each['max_error']):.6g}",
+        ]
+        for name, each in found.variables.items()
+    ]
+    verdict = "is not" if found.faults else "is"
+    summary = f"{given.output} {verdict} {given.input}, within the loss that it records as added"
+    table = tables.table(["variable", "allowed", "max error"], rows, left=2)
+    report = {"passed": not found.faults, "failures": found.faults, "variables": found.variables}
+    return Outcome(report, f"{table}\n\n{tables.printable(summary)}", faults=found.faults)
+
+
+def _tune(groups: dict[str, xr.Dataset], given: Namespace) -> Outcome:
+    variables = tuning.tune(groups, reading.stored_sizes(given.input), given.packing)
+    rows = []
+    for name, each in variables.items():
+        span = "{:.6g} to {:.6g}".format(*each["range"]) if each["range"] else "-"
+        lead = [name, span, each["units"] or "", tables.size(each["bytes"])]
+        if not each["rows"]:
+            rows.append([*lead, "-", "-", "-"])
+        for row in each["rows"]:
+            bound = f"{row['abs_error']:g}" + (" (lossless)" if row["note"] else "")
+            size = ("~" if each["sampled"] else "") + tables.size(row["bytes"])
+            rows.append([*lead, bound, size, tables.ratio(each["bytes"], row["bytes"])])
+            lead = [""] * len(lead)
+    head = ["variable", "range", "units", "now", "--abs-error", "size", "ratio"]
+    text = tables.table(head, rows, left=3)
+    if any(each["sampled"] for each in variables.values()):
+        text += "\n\n~ is an estimate, from a sample of the variable's blocks."
+    return Outcome({"packing": given.packing or "fast", "variables": variables}, text)
+
+
+def run(given: Namespace) -> Outcome:
+    action = {"tune": _tune, "shrink": _shrink, "check": _check, "expand": _expand}[given.command]
+    with (
+        scheduling.computing(given.scheduler, progress=True),
+        reading.open_groups(given.input) as groups,
+    ):
+        return action(groups, given)

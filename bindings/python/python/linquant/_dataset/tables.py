@@ -1,0 +1,57 @@
+"""Reports as text and as JSON."""
+
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """Escapes what a terminal would obey, or could not show."""
+    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def jsonable(value: Any) -> Any:
+    """Spells the numbers that JSON lacks as the other commands do."""
+    if isinstance(value, Mapping):
+        return {key: jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    return value
+
+
+def size(count: float | None) -> str:
+    if count is None:
+        return "-"
+    if count < 1024:
+        return f"{count:.0f} B"
+    power = min(int(math.log2(count)) // 10, 5)
+    return f"{count / 1024**power:.2f} {'KMGTP'[power - 1]}iB"
+
+
+def ratio(before: int | None, after: int | None) -> str:
+    return f"{before / after:.1f}" if before and after else "-"
+
+
+def loss(abs_error: float, pointwise_error: float) -> str:
+    parts = [f"{abs_error:.6g}"] if abs_error else []
+    if pointwise_error:
+        parts.append(f"{100 * pointwise_error:.6g}%")
+    return " + ".join(parts) or "lossless"
+
+
+def table(head: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """Aligns the first `left` columns to the left, and the others to the right."""
+    cells = [[printable(cell) for cell in row] for row in (head, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[at]) if at < left else cell.rjust(widths[at])
+            for at, cell in enumerate(row)
+        ).rstrip()
+        for row in cells
+    )
