@@ -1,0 +1,50 @@
+"""How a variable is cut: into chunks for storing, and into blocks of them for Dask's tasks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+CHUNK_BYTES = 4 << 20
+BLOCK_BYTES = 32 << 20
+# Text of any length is counted as this many bytes a cell.
+_TEXT_BYTES = 64
+
+
+def chunk_shape(variable: xr.Variable, requested: Mapping[str, int]) -> tuple[int, ...]:
+    """The requested sides, cut to the variable. The other axes share a few MiB, last axis first."""
+    lengths = [max(length, 1) for length in variable.shape]
+    sides = [
+        min(requested.get(str(name), 1), length)
+        for name, length in zip(variable.dims, lengths, strict=True)
+    ]
+    free = [axis for axis, name in enumerate(variable.dims) if name not in requested]
+    return _grown(sides, free, lengths, CHUNK_BYTES // _cell_bytes(variable))
+
+
+def block_shape(variable: xr.Variable, chunk_shape: Sequence[int]) -> tuple[int, ...]:
+    """A whole number of chunks along each axis, enough to be worth one task."""
+    lengths = [max(length, 1) for length in variable.shape]
+    return _grown(chunk_shape, range(variable.ndim), lengths, BLOCK_BYTES // _cell_bytes(variable))
+
+
+def _grown(
+    start: Sequence[int], axes: Sequence[int], lengths: Sequence[int], cells: int
+) -> tuple[int, ...]:
+    """Multiplies the sides along `axes` up to `cells`, cutting each axis into even pieces."""
+    sides = list(start)
+    for axis in reversed(axes):
+        steps = -(-lengths[axis] // sides[axis])
+        pieces = -(-steps // max(cells // math.prod(sides), 1))
+        sides[axis] *= -(-steps // pieces)
+        if pieces > 1:
+            break
+    return tuple(sides)
+
+
+def _cell_bytes(variable: xr.Variable) -> int:
+    return _TEXT_BYTES if variable.dtype.kind in "OT" else max(variable.dtype.itemsize, 1)
