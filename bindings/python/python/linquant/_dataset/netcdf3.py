@@ -1,0 +1,144 @@
+"""Finds the values in a netCDF-3 file, since libnetcdf reads zeros past the end of a cut one.
+
+Reading them directly also lets threads work at once, which libnetcdf does not.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import mmap
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+
+from .._error import Error
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_MAGICS = (b"CDF\x01", b"CDF\x02", b"CDF\x05")
+_TYPES = dict(enumerate(("i1", "S1", "i2", "i4", "f4", "f8", "u1", "u2", "u4", "i8", "u8"), 1))
+_MAPPED_BYTES = 8 << 20
+
+
+@dataclasses.dataclass(frozen=True)
+class Extent:
+    """Where one variable lies in its file."""
+
+    path: Path
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    start: int
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def end(self) -> int:
+        last = sum((n - 1) * step for n, step in zip(self.shape, self.strides, strict=True))
+        return self.start + last + self.dtype.itemsize if self.nbytes else 0
+
+    def read(self, region: tuple[slice, ...]) -> NDArray[Any]:
+        """Copies a region out, in this machine's byte order."""
+        with self.path.open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), self.end, access=mmap.ACCESS_READ)
+        whole: Any = np.ndarray(self.shape, self.dtype, mapped, self.start, self.strides)
+        part = whole[(*region, ...)]
+        values = np.empty(part.shape, self.dtype.newbyteorder("="))
+        if not part.ndim or not hasattr(mapped, "madvise"):
+            values[...] = part
+            return values
+        # Mapped pages count as our memory, and a thin region touches far more than it holds.
+        rows = max(1, _MAPPED_BYTES // max(1, abs(part.strides[0])))
+        for row in range(0, len(part), rows):
+            values[row : row + rows] = part[row : row + rows]
+            mapped.madvise(mmap.MADV_DONTNEED)
+        return values
+
+
+def extents(path: Path) -> dict[str, Extent] | None:
+    """Each variable's place, or None if the file is not netCDF-3."""
+    with path.open("rb") as file:
+        magic = file.read(4)
+        if magic not in _MAGICS:
+            return None
+        header = _Header(file, version=magic[3])
+        found = header.extents(path)
+    for name, extent in found.items():
+        if extent.end > header.file_size:
+            raise Error(
+                f"the file is cut short: it has {header.file_size} bytes, "
+                f"and {name} ends at byte {extent.end}",
+                "corrupt-stream",
+            )
+    return found
+
+
+class _Header:
+    def __init__(self, file: BinaryIO, version: int) -> None:
+        self.file_size = os.fstat(file.fileno()).st_size
+        self._file = file
+        self._count_size = 8 if version == 5 else 4
+        self._offset_size = 4 if version == 1 else 8
+
+    def extents(self, path: Path) -> dict[str, Extent]:
+        records = self._count()
+        lengths = {}
+        for index in self._list():
+            self._name()
+            lengths[index] = self._count()
+        self._skip_attributes()
+        found = {}
+        for _ in self._list():
+            name = self._name()
+            shape = tuple(lengths[self._count()] for _ in range(self._count()))
+            self._skip_attributes()
+            dtype = self._dtype()
+            self._count()  # Its size, which overflows in large files.
+            strides = tuple(math.prod(shape[n + 1 :]) * dtype.itemsize for n in range(len(shape)))
+            found[name] = Extent(path, dtype, shape, strides, self._number(self._offset_size))
+
+        # A length of 0 marks the unlimited axis, along which the variables take turns.
+        recorded = {name: each for name, each in found.items() if each.shape[:1] == (0,)}
+        sizes = [each.strides[0] for each in recorded.values()]
+        record_size = sizes[0] if len(sizes) == 1 else sum(size + -size % 4 for size in sizes)
+        for name, each in recorded.items():
+            found[name] = dataclasses.replace(
+                each, shape=(records, *each.shape[1:]), strides=(record_size, *each.strides[1:])
+            )
+        return found
+
+    def _bytes(self, size: int) -> bytes:
+        padded = size + -size % 4
+        if padded > self.file_size - self._file.tell():
+            raise Error("the file is cut short, within its header", "corrupt-stream")
+        return self._file.read(padded)[:size]
+
+    def _number(self, size: int) -> int:
+        return int.from_bytes(self._bytes(size), "big")
+
+    def _count(self) -> int:
+        return self._number(self._count_size)
+
+    def _list(self) -> range:
+        self._number(4)  # The tag, which the order implies.
+        return range(self._count())
+
+    def _name(self) -> str:
+        return self._bytes(self._count()).decode()
+
+    def _dtype(self) -> np.dtype[Any]:
+        code = self._number(4)
+        if code not in _TYPES:
+            raise Error(f"its header names the unknown type {code}", "corrupt-stream")
+        return np.dtype(">" + _TYPES[code])
+
+    def _skip_attributes(self) -> None:
+        for _ in self._list():
+            self._name()
+            self._bytes(self._dtype().itemsize * self._count())

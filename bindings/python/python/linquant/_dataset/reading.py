@@ -1,0 +1,53 @@
+"""Opens netCDF and Zarr as raw datasets, one for each group."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._error import Error
+from . import reading_netcdf, reading_zarr
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Groups = dict[str, "xr.Dataset"]
+
+
+@contextlib.contextmanager
+def open_groups(path: str | os.PathLike[str]) -> Iterator[Groups]:
+    """The groups by path, parents first, with their values and attributes as they are stored.
+
+    Each has `encoding["dimensions"]`, the lengths of the dimensions that it defines, whether used
+    or not, and `encoding["unlimited_dims"]`.
+    """
+    # A worker may have another working directory.
+    path = Path(path).absolute()
+    with contextlib.ExitStack() as stack:
+        with _naming(path):
+            if path.is_dir():
+                groups = reading_zarr.groups(path)
+            else:
+                groups = stack.enter_context(reading_netcdf.groups(path))
+        yield groups
+
+
+def stored_sizes(path: str | os.PathLike[str]) -> dict[str, int]:
+    """The bytes that each variable's values take on disk, by full name."""
+    path = Path(path)
+    with _naming(path):
+        return (reading_zarr if path.is_dir() else reading_netcdf).stored_sizes(path)
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise Error(f"cannot read {path}: {error}", error.kind) from error
+    except (OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise Error(f"cannot read {path} as netCDF or Zarr: {cause}") from error
