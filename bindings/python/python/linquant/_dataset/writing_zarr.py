@@ -1,0 +1,166 @@
+"""Writes raw groups as a Zarr store, in xarray's conventions."""
+
+from __future__ import annotations
+
+import dataclasses
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import dask.array
+import numpy as np
+import zarr
+from xarray.backends.zarr import FillValueCoder
+from zarr.errors import UnstableSpecificationWarning
+
+from .. import numcodecs as format_2
+from .. import zarr as format_3
+from .._error import Error
+from . import chunking, lazy, zarr_attributes
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import NDArray
+
+    from .plan import Plan
+    from .reading import Groups
+
+
+def write(
+    groups: Groups,
+    plans: Mapping[str, Plan] | None,
+    path: Path,
+    chunks: Mapping[str, int],
+    zarr_format: Literal[2, 3],
+) -> None:
+    """Creates the store. What has no settings gets Zarr's default compressor."""
+    path = path.absolute()  # A worker may have another working directory.
+    sources, targets = [], []
+    with warnings.catch_warnings():
+        # Format 3 has yet to specify these two, but xarray writes and expects both.
+        warnings.simplefilter("ignore", UnstableSpecificationWarning)
+        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+        root = zarr.create_group(path, zarr_format=zarr_format)
+        for group_path, dataset in groups.items():
+            group = root if group_path == "/" else root.require_group(group_path.strip("/"))
+            notes = {}
+            for name, variable in dataset.variables.items():
+                full_name = f"{group_path}/{name}".lstrip("/")
+                settings = None if plans is None else plans[full_name].settings
+                shape = chunking.chunk_shape(variable, chunks)
+                try:
+                    array, notes[name] = _create(group, str(name), variable, shape, settings)
+                except (TypeError, ValueError) as error:
+                    kind = error.kind if isinstance(error, Error) else "unsupported"
+                    raise Error(f"cannot write {full_name} to Zarr: {error}", kind) from error
+                if variable.size:
+                    sources.append(lazy.in_blocks(variable, chunking.block_shape(variable, shape)))
+                    targets.append(_Target.of(array))
+            group.update_attributes(_group_attributes(dataset, notes))
+        store: Any = dask.array.store
+        if sources:
+            store(sources, targets, lock=False)  # No two blocks share a chunk.
+        zarr.consolidate_metadata(root.store, zarr_format=zarr_format)
+
+
+def _group_attributes(dataset: xr.Dataset, notes: dict[Any, Any]) -> dict[str, Any]:
+    attrs, types = zarr_attributes.to_json(dataset.attrs)
+    attrs[zarr_attributes.HIDDEN] = {
+        "dimensions": dict(dataset.encoding.get("dimensions", dataset.sizes)),
+        "unlimited": sorted(dataset.encoding.get("unlimited_dims", ())),
+        "types": types,
+        "variables": notes,
+    }
+    return attrs
+
+
+def _create(
+    group: zarr.Group,
+    name: str,
+    variable: xr.Variable,
+    chunks: tuple[int, ...],
+    settings: dict[str, Any] | None,
+) -> tuple[Any, dict[str, Any]]:
+    """The empty array, and what the hidden attribute must say of it."""
+    dtype = variable.dtype
+    attrs, types = zarr_attributes.to_json(variable.attrs)
+    notes: dict[str, Any] = {"types": types}
+    if enum := getattr(variable.encoding.get("dtype"), "metadata", None):
+        if "enum" in enum:
+            members = {label: int(number) for label, number in enum["enum"].items()}
+            notes["enum"] = {"enum": members, "enum_name": enum["enum_name"]}
+
+    is_format_2 = group.metadata.zarr_format == 2
+    fill = _fill(variable)
+    if "_FillValue" in attrs:
+        declared = attrs.pop("_FillValue")
+        is_number = dtype.kind in "biufc" and fill is not None
+        if not is_number:
+            notes["fill"] = declared
+        elif not is_format_2:
+            attrs["_FillValue"] = FillValueCoder.encode(fill.item(), dtype)
+
+    options: dict[str, Any] = {}
+    if is_format_2:
+        # xarray takes this format's fill as `_FillValue`, so there is none unless one is declared.
+        attrs["_ARRAY_DIMENSIONS"] = list(variable.dims)
+        if settings is not None:
+            options = {"compressors": format_2.Linquant(**settings), "filters": None}
+    else:
+        if fill is None and dtype.kind == "f":
+            fill = np.nan  # It pads the chunks at the edges, and zeros would widen their range.
+        if settings is not None:
+            options = {"serializer": format_3.Linquant(**settings), "compressors": None}
+        options["dimension_names"] = variable.dims
+    array = group.create_array(
+        name,
+        shape=variable.shape,
+        dtype=str if dtype.kind in "OT" else dtype.newbyteorder("="),
+        chunks=chunks,
+        fill_value=fill,
+        attributes=attrs,
+        order="C" if is_format_2 else None,
+        # An absent chunk has no value without a fill, and would lose a NaN's payload with one.
+        config={"write_empty_chunks": True},
+        **options,
+    )
+    return array, notes
+
+
+def _fill(variable: xr.Variable) -> Any:
+    """`_FillValue` as an element, or None if no element can equal it."""
+    fill = variable.attrs.get("_FillValue")
+    if fill is None or np.size(fill) != 1:
+        return None
+    if variable.dtype.kind == "S":
+        return fill.encode() if isinstance(fill, str) else fill if isinstance(fill, bytes) else None
+    if variable.dtype.kind in "OTU":
+        return fill if isinstance(fill, str) else None
+    return zarr_attributes.exactly(np.ravel(fill)[0], variable.dtype)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Target:
+    """Takes blocks of whole chunks. With no fill, it pads them with their edges, not with zeros."""
+
+    array: Any
+    pads: bool
+
+    @classmethod
+    def of(cls, array: Any) -> _Target:
+        if array.fill_value is not None or not array.ndim or array.dtype.kind not in "iuf":
+            return cls(array, pads=False)
+        # Only this handle has the larger shape; the store keeps the true one.
+        shape = tuple(n + -n % chunk for n, chunk in zip(array.shape, array.chunks, strict=True))
+        metadata = array.metadata.update_shape(shape)
+        padded = zarr.AsyncArray(metadata, array.store_path, {"write_empty_chunks": True})
+        return cls(zarr.Array(padded), pads=True)
+
+    def __setitem__(self, region: lazy.Region, block: NDArray[Any]) -> None:
+        if self.pads:
+            extra = [-n % chunk for n, chunk in zip(block.shape, self.array.chunks, strict=True)]
+            if any(extra):
+                block = np.pad(block, [(0, n) for n in extra], mode="edge")
+                region = tuple(slice(s.start, s.stop + n) for s, n in zip(region, extra, strict=True))
+        self.array[region] = block
