@@ -1,0 +1,168 @@
+"""Makes a netCDF-4 file with every group, dimension, variable and attribute, but no values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import h5netcdf
+import h5py
+import numpy as np
+from netCDF4 import default_fillvals
+
+from .._error import Error
+from ..hdf5 import Linquant
+from . import chunking
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from .plan import Plan
+
+DEFLATE_LEVEL = 4
+_MOST_FILLS = 4
+_MOST_CHUNK_BYTES = 2**32 - 1
+_NUMBERS = ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8")
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How HDF5 holds a variable. With no `settings`, chunks are shuffled and deflated."""
+
+    path: str
+    dtype: np.dtype[Any]
+    chunk_shape: tuple[int, ...]
+    fill: Any
+    settings: dict[str, Any] | None
+
+
+def write(
+    groups: Mapping[str, xr.Dataset],
+    plans: Mapping[str, Plan] | None,
+    path: Path,
+    chunks: Mapping[str, int],
+) -> list[tuple[xr.Variable, Storage]]:
+    """Makes the file, and returns each variable with the place for its values."""
+    stored = []
+    with h5netcdf.File(path, "w") as file:
+        # Parents sort before their children, and siblings keep their order.
+        for where in sorted(groups, key=lambda where: where.rstrip("/").count("/")):
+            dataset = groups[where]
+            group = file if where == "/" else file.create_group(where)
+            _define_dimensions(group, dataset)
+            _set_attributes(group, dataset.attrs, f"group {where}")
+            for name, variable in dataset.variables.items():
+                full_name = f"{where}/{name}".lstrip("/")
+                settings = None if plans is None else plans[full_name].settings
+                try:
+                    storage = _define_variable(group, str(name), variable, settings, chunks)
+                except Error as error:
+                    raise Error(f"{full_name}: {error}", error.kind) from error
+                stored.append((variable, storage))
+    return stored
+
+
+def _define_dimensions(group: h5netcdf.Group, dataset: xr.Dataset) -> None:
+    own = dataset.encoding.get("dimensions", {})
+    unlimited = dataset.encoding.get("unlimited_dims", ())
+    for name, length in {**own, **dataset.sizes}.items():
+        is_own = name in own or ("dimensions" not in dataset.encoding and name in dataset.variables)
+        if not is_own and _inherited_length(group, name) == length:
+            continue
+        # To netCDF, only an unlimited axis can be empty.
+        if name in unlimited or length == 0:
+            group.dimensions[name] = None
+            group.resize_dimension(name, length)
+        else:
+            group.dimensions[name] = length
+
+
+def _inherited_length(group: h5netcdf.Group, name: str) -> int | None:
+    while (group := group.parent) is not None:
+        if name in group.dimensions:
+            return int(group.dimensions[name].size)
+    return None
+
+
+def _define_variable(
+    group: h5netcdf.Group,
+    name: str,
+    variable: xr.Variable,
+    settings: dict[str, Any] | None,
+    chunks: Mapping[str, int],
+) -> Storage:
+    dtype = _stored_dtype(variable)
+    attrs = dict(variable.attrs)
+    fill = attrs.pop("_FillValue", None)
+    is_declared = fill is not None
+    if dtype.str[1:] in _NUMBERS:
+        fill = dtype.type(fill if is_declared else default_fillvals[dtype.str[1:]])
+        if settings is not None:
+            fill, settings = _with_fill(settings, fill, is_declared)
+    else:
+        settings = None
+    chunk_shape = chunking.chunk_shape(variable, chunks)
+    if math.prod(chunk_shape) * dtype.itemsize > _MOST_CHUNK_BYTES:
+        raise Error(f"netCDF-4's chunks are under 4 GiB, unlike {chunk_shape}", "limit-exceeded")
+
+    options: dict[str, Any] = {"chunks": chunk_shape} if variable.ndim else {}
+    if variable.ndim and settings is not None:
+        options |= Linquant(**settings)
+    elif variable.ndim and dtype.kind != "O":
+        options |= {"compression": "gzip", "compression_opts": DEFLATE_LEVEL, "shuffle": True}
+    made = group.create_variable(name, variable.dims, dtype, fillvalue=fill, **options)
+    if fill is not None and not is_declared:
+        del made.attrs["_FillValue"]
+    _set_attributes(made, attrs, "it")
+    # netCDF renames a variable that has a dimension's name, but is not its coordinate.
+    is_renamed = name in group.dimensions and variable.dims[:1] != (name,)
+    path = f"{group.name.rstrip('/')}/{'_nc4_non_coord_' * is_renamed}{name}"
+    return Storage(path, dtype, chunk_shape, fill, settings)
+
+
+def _stored_dtype(variable: xr.Variable) -> np.dtype[Any]:
+    if variable.dtype.kind in "OUT":
+        return np.dtype(h5py.string_dtype())
+    if variable.dtype.str[1:] not in (*_NUMBERS, "S1"):
+        raise Error(f"netCDF has no type for {variable.dtype}: write Zarr", "unsupported")
+    return np.dtype(variable.dtype.str[1:])
+
+
+def _with_fill(
+    settings: dict[str, Any], fill: np.generic, is_declared: bool
+) -> tuple[np.generic | None, dict[str, Any]]:
+    """HDF5's fill, and settings that keep it, as the filter's would."""
+    given = settings.get("fill_value")
+    fills = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    settings = {"keep_extremes": False} | settings
+    if not np.isfinite(fill) or any(type(fill)(other) == fill for other in fills):
+        return fill, settings
+    if len(fills) == _MOST_FILLS and not is_declared:
+        return None, settings
+    return fill, settings | {"fill_value": [*fills, fill.item()]}
+
+
+def _set_attributes(owner: Any, attrs: Mapping[Any, Any], label: str) -> None:
+    for name, value in attrs.items():
+        try:
+            owner.attrs[name] = _attribute(value)
+        except (AttributeError, TypeError, ValueError) as error:
+            message = f"{label} has an attribute, {name}, that netCDF cannot hold ({error})"
+            raise Error(f"{message}: write Zarr", "unsupported") from error
+
+
+def _attribute(value: Any) -> Any:
+    """The value in the type that netCDF4 would give it: Fortran reads only `char` text."""
+    if isinstance(value, str) and not value.isascii():
+        return str(value)
+    if isinstance(value, str | bytes):
+        return np.bytes_(value) if value else h5py.Empty("S1")
+    array = np.atleast_1d(value)
+    if array.dtype.kind == "U" and all(isinstance(item, str) for item in value):
+        return array.astype(h5py.string_dtype())
+    if array.ndim > 1 or array.dtype.str[1:] not in _NUMBERS:
+        raise TypeError("it is neither text nor a list of numbers")
+    return array.astype(array.dtype.str[1:]) if array.size else h5py.Empty(array.dtype)

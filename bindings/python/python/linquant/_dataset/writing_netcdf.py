@@ -1,0 +1,101 @@
+"""Writes netCDF-4. Dask's tasks compress whole chunks, and this process alone puts them in place.
+
+HDF5 would run its filters on one thread, and lets only one process write.
+"""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import h5py
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from .. import encode
+from .._error import Error
+from . import chunking, netcdf_header, scheduling
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import NDArray
+
+    from .netcdf_header import Storage
+    from .plan import Plan
+
+_Corner = tuple[int, ...]
+_Piece = tuple[str, _Corner, "bytes | NDArray[Any]"]
+
+
+def write(
+    groups: Mapping[str, xr.Dataset],
+    plans: Mapping[str, Plan] | None,
+    path: Path,
+    chunks: Mapping[str, int],
+) -> None:
+    """Writes raw groups to a new file: numbers with our filter as planned, the rest deflated."""
+    stored = netcdf_header.write(groups, plans, path, chunks)
+    tasks = [task for variable, storage in stored for task in _tasks(variable, storage)]
+    try:
+        with h5py.File(path, "r+") as file, closing(scheduling.results(tasks, "writing")) as blocks:
+            for name, corner, content in itertools.chain.from_iterable(blocks):
+                if isinstance(content, bytes):
+                    file[name].id.write_direct_chunk(corner, content)
+                else:
+                    file[name][_region(corner, content.shape)] = content
+    except RuntimeError as error:
+        # This is how h5py reports a full disk on closing.
+        raise OSError(str(error)) from error
+
+
+def _tasks(variable: xr.Variable, storage: Storage) -> Iterator[Delayed]:
+    if variable.size == 0:
+        return
+    sides = chunking.block_shape(variable, storage.chunk_shape)
+    array = variable.to_base_variable().chunk(dict(zip(variable.dims, sides, strict=True))).data
+    for corner, block in zip(_corners(variable.shape, sides), array.to_delayed().flat, strict=True):
+        yield delayed(_pieces)(block, corner, storage)
+
+
+def _pieces(block: NDArray[Any], origin: _Corner, storage: Storage) -> list[_Piece]:
+    """A block as compressed chunks; or as it is, if HDF5 does not keep its values in chunks."""
+    block = np.asarray(block, storage.dtype)
+    if block.ndim == 0 or block.dtype.kind == "O":
+        return [(storage.path, origin, block)]
+    return [
+        (
+            storage.path,
+            tuple(start + offset for start, offset in zip(origin, corner, strict=True)),
+            _compressed(block[_region(corner, storage.chunk_shape)], storage),
+        )
+        for corner in _corners(block.shape, storage.chunk_shape)
+    ]
+
+
+def _compressed(chunk: NDArray[Any], storage: Storage) -> bytes:
+    if chunk.shape != storage.chunk_shape:
+        # The padding comes into view if an unlimited axis grows, so it is the fill if it can be.
+        widths = [(0, a - b) for a, b in zip(storage.chunk_shape, chunk.shape, strict=True)]
+        if storage.fill is None:
+            chunk = np.pad(chunk, widths, mode="edge")
+        else:
+            chunk = np.pad(chunk, widths, constant_values=np.asarray(storage.fill))
+    if storage.settings is None:
+        shuffled = chunk.ravel().view(np.uint8).reshape(-1, chunk.itemsize).T
+        return zlib.compress(shuffled.tobytes(), netcdf_header.DEFLATE_LEVEL)
+    try:
+        return encode(chunk, **storage.settings, threads=1)
+    except Error as error:
+        raise Error(f"{storage.path[1:]}: {error}", error.kind) from error
+
+
+def _corners(shape: tuple[int, ...], sides: tuple[int, ...]) -> Iterator[_Corner]:
+    return itertools.product(*(range(0, n, side) for n, side in zip(shape, sides, strict=True)))
+
+
+def _region(corner: _Corner, sides: tuple[int, ...]) -> tuple[slice, ...]:
+    return tuple(slice(start, start + side) for start, side in zip(corner, sides, strict=True))
