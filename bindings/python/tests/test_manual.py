@@ -23,8 +23,9 @@ def test_the_manuals_examples_run(run_python, page):
     run_python("-c", examples(page, "python"))
 
 
-def test_the_hdf5_recipes_run(run_python, tmp_path):
-    run_python("-c", examples("hdf5.md", "python"))
+@pytest.mark.parametrize("page", ["hdf5.md", "datasets.md"])
+def test_the_recipes_run(run_python, tmp_path, page):
+    run_python("-c", examples(page, "python"))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    script = ["sh", "-exc", examples("hdf5.md", "sh")]
+    script = ["sh", "-exc", examples(page, "sh")]
     subprocess.run(script, cwd=tmp_path, env={**os.environ, "PATH": path}, timeout=300, check=True)
