@@ -41,13 +41,17 @@ def whole(path: Path, *, source: Path, force: bool) -> Iterator[Path]:
 
 def _check(path: Path, target: Path, source: Path, force: bool) -> None:
     if _holds(target, source) or _holds(source, target):
-        raise Error(f"{path} would overwrite the input, {source}: choose another output")
+        raise Error(
+            f"{path} would overwrite the input, {source}: choose another output", "invalid-config"
+        )
     if not target.exists():
         return
     if not (target.is_file() or any((target / mark).is_file() for mark in _ZARR_MARKS)):
-        raise Error(f"{path} is neither a file nor a Zarr store, so it is never replaced")
+        raise Error(
+            f"{path} is neither a file nor a Zarr store, so it is never replaced", "invalid-config"
+        )
     if not force:
-        raise Error(f"{path} exists: pass --force to replace it")
+        raise Error(f"{path} exists: pass --force to replace it", "invalid-config")
 
 
 def _holds(outer: Path, inner: Path) -> bool:
