@@ -86,10 +86,9 @@ def _create(
     dtype = variable.dtype
     attrs, types = zarr_attributes.to_json(variable.attrs)
     notes: dict[str, Any] = {"types": types}
-    if enum := getattr(variable.encoding.get("dtype"), "metadata", None):
-        if "enum" in enum:
-            members = {label: int(number) for label, number in enum["enum"].items()}
-            notes["enum"] = {"enum": members, "enum_name": enum["enum_name"]}
+    if (enum := getattr(variable.encoding.get("dtype"), "metadata", None)) and "enum" in enum:
+        members = {label: int(number) for label, number in enum["enum"].items()}
+        notes["enum"] = {"enum": members, "enum_name": enum["enum_name"]}
 
     is_format_2 = group.metadata.zarr_format == 2
     fill = _fill(variable)
@@ -162,5 +161,7 @@ class _Target:
             extra = [-n % chunk for n, chunk in zip(block.shape, self.array.chunks, strict=True)]
             if any(extra):
                 block = np.pad(block, [(0, n) for n in extra], mode="edge")
-                region = tuple(slice(s.start, s.stop + n) for s, n in zip(region, extra, strict=True))
+                region = tuple(
+                    slice(s.start, s.stop + n) for s, n in zip(region, extra, strict=True)
+                )
         self.array[region] = block
