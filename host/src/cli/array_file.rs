@@ -5,6 +5,7 @@ use std::io::{Seek, SeekFrom, Write};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::args::RawArgs;
+use super::dataset;
 use super::failure::{explain, usage};
 use super::input::Input;
 use super::npy::{self, Header};
@@ -23,11 +24,7 @@ const OTHER_FORMATS: [(&[&[u8]], &str, &str); 5] = [
         "a Python pickle",
         "save the array with numpy.save",
     ),
-    (
-        &[b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05"],
-        "a NetCDF or HDF5 file",
-        "save one variable with numpy.save",
-    ),
+    (&[b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05"], "a NetCDF or HDF5 file", dataset::ADVICE),
     (&[b"GRIB"], "a GRIB file", "save one field with numpy.save"),
     (&[b"\x1f\x8b"], "a gzip file", "decompress it, or pipe it through zcat"),
 ];

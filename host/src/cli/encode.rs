@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::args::{Codec, EncodeArgs};
-use super::array_file::ArrayFile;
+use super::array_file::{self, ArrayFile};
 use super::config::{self, Settings};
+use super::dataset;
 use super::failure::{explain, explain_plainly, usage};
 use super::input::{HEAD_LEN, Input};
 use super::output::Output;
@@ -24,6 +25,14 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
         ["abs_error", "pointwise_error", "rel_error", "bits"].iter().any(|mode| settings.has(mode));
     let is_builtin = args.sandbox.component.is_none();
     if is_builtin && settings.is_linquant() && !has_mode && args.codec.config.is_none() {
+        // No bound would help with a dataset. A pipe is not waited for.
+        dataset::refuse_zarr(&args.input)?;
+        if args.raw.dtype.is_none()
+            && args.input.is_file()
+            && let Ok(input) = Input::open(&args.input)
+        {
+            array_file::refuse_other_formats(&input)?;
+        }
         return Err(usage!(
             "choose --abs-error E, --pointwise-error P, --rel-error R or --bits N; `linquant tune` shows what each bound costs.\n{MODE_ADVICE}"
         ));

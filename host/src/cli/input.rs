@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use same_file::Handle;
 
+use super::dataset;
 use super::failure::usage;
 use super::scratch::Scratch;
 use crate::Source;
@@ -36,6 +37,7 @@ impl Input {
         let (name, file) = if is_pipe_name(path) {
             ("standard input".to_owned(), Handle::stdin().and_then(|it| it.as_file().try_clone()))
         } else if path.is_dir() {
+            dataset::refuse_zarr(path)?;
             bail!("{} is a folder; give the name of a file in it", path.display());
         } else {
             (path.display().to_string(), File::open(path))

@@ -5,6 +5,7 @@ mod array_file;
 mod compare;
 mod config;
 mod config_text;
+mod dataset;
 mod decode;
 mod demo;
 mod draft;
@@ -73,6 +74,7 @@ fn execute(command: Command, plugin_folder: Option<PathBuf>) -> Result<Report> {
         Command::Info(args) => info::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Tune(args) => tune::run(&args),
+        Command::Dataset(_) => dataset::run(),
         Command::Hdf5(command) => hdf5::run(&command, plugin_folder),
         Command::Component(args) => write_component(&args),
         Command::Verify(args) => verify::run(&args),

@@ -164,7 +164,7 @@ fn unreadable_files_get_their_cause_and_cure_by_name_or_by_pipe() {
         (b"PK\x03\x04 and so on".to_vec(), &[".npz", "unzip"]),
         (b"\x80\x04\x95 and so on".to_vec(), &["pickle", "numpy.save"]),
         (b"cnumpy._core.multiarray\n".to_vec(), &["pickle", "numpy.save"]),
-        (b"\x89HDF\r\n\x1a\n".to_vec(), &["NetCDF or HDF5", "numpy.save"]),
+        (b"\x89HDF\r\n\x1a\n".to_vec(), &["NetCDF or HDF5", "linquant dataset"]),
         (b"1.0,2.0\n".to_vec(), &["not a .npy", "--dtype and --shape"]),
         (Vec::new(), &["empty"]),
         (npy("|O", "(1,)", b"\x80\x04"), &["pickled", "astype"]),

@@ -11,6 +11,7 @@ mod bounds;
 mod cli;
 mod codecs;
 mod comparing;
+mod datasets;
 mod folder;
 mod hdf5_filter;
 mod manual;
