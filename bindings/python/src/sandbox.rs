@@ -1,12 +1,16 @@
 //! The sandbox, as a Python class.
 
+use std::fs::File;
+use std::io::Cursor;
 use std::path::PathBuf;
 
-use linquant::{ArrayType, Config, Decoder, Dtype, Hints, ViewMut};
+use linquant::compare::{self, Operand};
+use linquant::{ArrayType, Config, Decoder, Dtype, Hints, Source, ViewMut, tune};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyString, PyTuple};
+use serde_json::json;
 
 use crate::elements::{Elements, contiguous_bytes, new_array_bytes};
 use crate::stream::Stream;
@@ -89,7 +93,7 @@ impl Sandbox {
     }
 
     /// Decodes to a new array. `plan(dtype, shape)` may instead choose a region, and elements to
-    /// fill, in which case there is no result.
+    /// fill, in which case there is no result. `stream` is a buffer, or the name of a file.
     #[pyo3(signature = (config, stream, threads, plan = None))]
     fn decode<'py>(
         &self,
@@ -100,12 +104,18 @@ impl Sandbox {
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let py = stream.py();
-        let stream = PyUntypedBuffer::get(stream)?;
+        let buffer;
+        let source: Source<'_> = if stream.is_instance_of::<PyString>() {
+            Source::seekable(File::open(stream.extract::<PathBuf>()?)?)
+        } else {
+            buffer = PyUntypedBuffer::get(stream)?;
+            contiguous_bytes(&buffer)?.into()
+        };
         let hints =
             config.map(Config::from_json).into_iter().fold(Hints::new(), Hints::with_config);
         let sandbox = self.0.clone().with_threads(threads);
         // The header takes microseconds, and winning the GIL back can take milliseconds.
-        let mut decoder = sandbox.decoder(contiguous_bytes(&stream)?, &hints).map_err(raise)?;
+        let mut decoder = sandbox.decoder(source, &hints).map_err(raise)?;
 
         if let Some(plan) = plan {
             let (spans, out): Plan<'py> = plan.call1(describe(decoder.output_type()))?.extract()?;
@@ -156,6 +166,65 @@ impl Sandbox {
         let info = stream.py().detach(check).map_err(raise)?;
         let (dtype, shape) = describe(info.array_type());
         Ok((dtype, shape.to_vec(), info.config().as_json().into(), info.details().into()))
+    }
+
+    /// Returns the report as JSON, and any warnings. Each operand is elements or a stream.
+    fn compare(
+        &self,
+        config: String,
+        a: &Bound<'_, PyAny>,
+        b: &Bound<'_, PyAny>,
+        threads: usize,
+    ) -> PyResult<(String, Vec<String>)> {
+        let (py, a, b) = (a.py(), Measured::borrow(a)?, Measured::borrow(b)?);
+        let (a, b) = (a.operand()?, b.operand()?);
+        let sandbox = self.0.clone().with_threads(threads);
+        let options = || compare::Options::new().with_config(Config::from_json(config));
+        let comparison = py.detach(|| sandbox.compare(a, b, options())).map_err(raise)?;
+        Ok((json!(comparison).to_string(), comparison.warnings))
+    }
+
+    /// Returns the report as JSON, and any warnings.
+    fn tune(
+        &self,
+        config: String,
+        array: &Bound<'_, PyAny>,
+        pointwise: bool,
+        threads: usize,
+    ) -> PyResult<(String, Vec<String>)> {
+        let (py, elements) = (array.py(), Elements::borrow(array)?);
+        let array = Operand::view(elements.view()?);
+        let sandbox = self.0.clone().with_threads(threads);
+        let options =
+            tune::Options::new().with_config(Config::from_json(config)).with_pointwise(pointwise);
+        let tuning = py.detach(|| sandbox.tune(array, options)).map_err(raise)?;
+        Ok((json!(tuning).to_string(), tuning.warnings))
+    }
+}
+
+/// The memory of one side of a comparison.
+enum Measured {
+    Array(Elements),
+    Stream(PyUntypedBuffer),
+}
+
+impl Measured {
+    fn borrow(given: &Bound<'_, PyAny>) -> PyResult<Self> {
+        if given.is_instance_of::<PyTuple>() {
+            Elements::borrow(given).map(Self::Array)
+        } else {
+            PyUntypedBuffer::get(given).map(Self::Stream)
+        }
+    }
+
+    fn operand(&self) -> PyResult<Operand<'_>> {
+        match self {
+            Self::Array(elements) => elements.view().map(Operand::view),
+            Self::Stream(buffer) => {
+                let reader = Cursor::new(contiguous_bytes(buffer)?);
+                Operand::encoded(reader, Hints::new()).map_err(raise)
+            }
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 """Shrinks numeric arrays within an error that you choose.
 
-`encode`, `decode` and `info` work on whole arrays. `linquant.zarr` and `linquant.numcodecs` hold
-the codecs for Zarr formats 3 and 2, and `linquant.hdf5` the filter for HDF5 and netCDF. Every call
-may be made from many threads at once, and releases the GIL while it works.
+`encode`, `decode`, `info`, `compare` and `tune` work on whole arrays. `linquant.zarr` and
+`linquant.numcodecs` hold the codecs for Zarr formats 3 and 2, and `linquant.hdf5` the filter for
+HDF5 and netCDF. Every call may be made from many threads at once, and releases the GIL while it
+works.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import numpy as np
 
 from . import _arrays, _config, _core, _decoding, _masks, _region, _resolving, _sandbox
 from ._error import Error, SettingWarning
+from ._measuring import compare, tune
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -34,7 +36,7 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__all__ = ["Error", "SettingWarning", "decode", "encode", "info"]
+__all__ = ["Error", "SettingWarning", "compare", "decode", "encode", "info", "tune"]
 __version__ = _core.VERSION
 
 
