@@ -20,11 +20,12 @@ import plot
 import requirements
 import sizes
 import speeds
+import zarr_reads
 from report import Report
 
 import linquant
 
-PARTS = ("sizes", "speeds", "lossless", "maps", "requirements", "cliffs", "binding", "hdf5")
+PARTS = ("sizes", "speeds", "lossless", "maps", "requirements", "cliffs", "binding", "hdf5", "zarr")
 
 
 def parse_options() -> argparse.Namespace:
@@ -72,6 +73,8 @@ def main() -> None:
         binding.compare(report, timed, options.rounds)
     if "hdf5" in options.parts:
         hdf5.compare(report, timed, options.rounds)
+    if "zarr" in options.parts:
+        zarr_reads.compare(report, timed, options.rounds)
 
     options.out.mkdir(parents=True, exist_ok=True)
     report.save(options.out / "peers.md")

@@ -12,6 +12,7 @@ from zarr.abc.codec import ArrayBytesCodec
 
 from . import _arrays, _chunks, _config, _masks, _resolving
 from ._error import Error
+from ._partial import PartialDecoding
 from ._sandbox import sandbox
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _NAME = "linquant"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
-class Linquant(ArrayBytesCodec):
+class Linquant(ArrayBytesCodec, PartialDecoding):
     """The `linquant` codec, as the `serializer` of a Zarr format 3 array.
 
     The settings are those of `linquant.encode`. Each chunk is encoded alone, so only `abs_error`
