@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +36,7 @@ class Storage:
 
     path: str
     dtype: np.dtype[Any]
+    is_compressed: bool
     chunk_shape: tuple[int, ...]
     fill: Any
     settings: dict[str, Any] | None
@@ -47,7 +50,9 @@ def write(
 ) -> list[tuple[xr.Variable, Storage]]:
     """Makes the file, and returns each variable with the place for its values."""
     stored = []
-    with h5netcdf.File(path, "w") as file:
+    # HDF5 may crash if the disk fills while it lays out a file, so it does that in memory.
+    header = io.BytesIO()
+    with h5netcdf.File(header, "w") as file:
         # Parents sort before their children, and siblings keep their order.
         for where in sorted(groups, key=lambda where: where.rstrip("/").count("/")):
             dataset = groups[where]
@@ -62,6 +67,7 @@ def write(
                 except Error as error:
                     raise Error(f"{full_name}: {error}", error.kind) from error
                 stored.append((variable, storage))
+    path.write_bytes(header.getbuffer())
     return stored
 
 
@@ -98,7 +104,8 @@ def _define_variable(
     attrs = dict(variable.attrs)
     fill = attrs.pop("_FillValue", None)
     is_declared = fill is not None
-    if dtype.str[1:] in _NUMBERS:
+    enum = _enum(group, variable, dtype)
+    if enum is None and dtype.str[1:] in _NUMBERS:
         fill = dtype.type(fill if is_declared else default_fillvals[dtype.str[1:]])
         if settings is not None:
             fill, settings = _with_fill(settings, fill, is_declared)
@@ -108,27 +115,43 @@ def _define_variable(
     if math.prod(chunk_shape) * dtype.itemsize > _MOST_CHUNK_BYTES:
         raise Error(f"netCDF-4's chunks are under 4 GiB, unlike {chunk_shape}", "limit-exceeded")
 
+    # HDF5 keeps strings outside the chunks, and h5netcdf does not chunk an enumerated type.
+    is_compressed = variable.ndim > 0 and dtype.kind != "O" and enum is None
     options: dict[str, Any] = {"chunks": chunk_shape} if variable.ndim else {}
-    if variable.ndim and settings is not None:
+    if is_compressed and settings is not None:
         options |= Linquant(**settings)
-    elif variable.ndim and dtype.kind != "O":
+    elif is_compressed:
         options |= {"compression": "gzip", "compression_opts": DEFLATE_LEVEL, "shuffle": True}
-    made = group.create_variable(name, variable.dims, dtype, fillvalue=fill, **options)
+    datatype = dtype if enum is None else enum
+    with warnings.catch_warnings():
+        # Every cell is written, so an enumerated type needs no fill.
+        warnings.filterwarnings("ignore", "Creating variable with default fill_value")
+        made = group.create_variable(name, variable.dims, datatype, fillvalue=fill, **options)
     if fill is not None and not is_declared:
         del made.attrs["_FillValue"]
     _set_attributes(made, attrs, "it")
     # netCDF renames a variable that has a dimension's name, but is not its coordinate.
     is_renamed = name in group.dimensions and variable.dims[:1] != (name,)
     path = f"{group.name.rstrip('/')}/{'_nc4_non_coord_' * is_renamed}{name}"
-    return Storage(path, dtype, chunk_shape, fill, settings)
+    return Storage(path, dtype, is_compressed, chunk_shape, fill, settings)
 
 
 def _stored_dtype(variable: xr.Variable) -> np.dtype[Any]:
     if variable.dtype.kind in "OUT":
-        return np.dtype(h5py.string_dtype())
+        return np.dtype(object, metadata={"vlen": str})
     if variable.dtype.str[1:] not in (*_NUMBERS, "S1"):
         raise Error(f"netCDF has no type for {variable.dtype}: write Zarr", "unsupported")
-    return np.dtype(variable.dtype.str[1:])
+    return np.dtype(str(variable.dtype.str[1:]))
+
+
+def _enum(group: h5netcdf.Group, variable: xr.Variable, dtype: np.dtype[Any]) -> Any:
+    """The variable's enumerated type, if it has one. It is made when a group first uses it."""
+    facts = getattr(variable.encoding.get("dtype"), "metadata", None) or {}
+    if "enum_name" not in facts:
+        return None
+    if facts["enum_name"] not in group.enumtypes:
+        group.create_enumtype(dtype, facts["enum_name"], facts["enum"])
+    return group.enumtypes[facts["enum_name"]]
 
 
 def _with_fill(

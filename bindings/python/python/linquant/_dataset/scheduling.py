@@ -58,7 +58,7 @@ def results(tasks: Sequence[Delayed], label: str) -> Generator[Any, None, None]:
 
     options: dict[str, Any] = {}
     # On a cluster, Dask's scheduler is a method of the client.
-    client = getattr(get_scheduler(), "__self__", None)
+    client = getattr(get_scheduler(), "__self__", None)  # type: ignore[no-untyped-call]
     if hasattr(client, "nthreads") and client is not None:
         width = min(2 * max(sum(client.nthreads().values()), 1), _MOST_IN_FLIGHT)
     else:

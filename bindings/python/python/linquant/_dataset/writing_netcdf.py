@@ -18,7 +18,8 @@ from dask.delayed import Delayed, delayed
 
 from .. import encode
 from .._error import Error
-from . import chunking, netcdf_header, scheduling
+from . import chunking, lazy, netcdf_header, scheduling
+from .hdf5_file import Hdf5File
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from .plan import Plan
 
 _Corner = tuple[int, ...]
-_Piece = tuple[str, _Corner, "bytes | NDArray[Any]"]
+_Piece = tuple[_Corner, "bytes | NDArray[Any]"]
 
 
 def write(
@@ -40,35 +41,35 @@ def write(
     """Writes raw groups to a new file: numbers with our filter as planned, the rest deflated."""
     stored = netcdf_header.write(groups, plans, path, chunks)
     tasks = [task for variable, storage in stored for task in _tasks(variable, storage)]
-    try:
-        with h5py.File(path, "r+") as file, closing(scheduling.results(tasks, "writing")) as blocks:
-            for name, corner, content in itertools.chain.from_iterable(blocks):
-                if isinstance(content, bytes):
-                    file[name].id.write_direct_chunk(corner, content)
-                else:
-                    file[name][_region(corner, content.shape)] = content
-    except RuntimeError as error:
-        # This is how h5py reports a full disk on closing.
-        raise OSError(str(error)) from error
+    with Hdf5File(path) as disk, closing(scheduling.results(tasks, "writing")) as blocks:
+        with h5py.File(disk, "r+") as file:
+            for name, pieces in blocks:
+                target = file[name]
+                for corner, content in pieces:
+                    if isinstance(content, bytes):
+                        target.id.write_direct_chunk(corner, content)
+                    else:
+                        target[_region(corner, content.shape)] = content
+                disk.check()
+        disk.check()
 
 
 def _tasks(variable: xr.Variable, storage: Storage) -> Iterator[Delayed]:
     if variable.size == 0:
         return
     sides = chunking.block_shape(variable, storage.chunk_shape)
-    array = variable.to_base_variable().chunk(dict(zip(variable.dims, sides, strict=True))).data
+    array = lazy.in_blocks(variable, sides)
     for corner, block in zip(_corners(variable.shape, sides), array.to_delayed().flat, strict=True):
         yield delayed(_pieces)(block, corner, storage)
 
 
-def _pieces(block: NDArray[Any], origin: _Corner, storage: Storage) -> list[_Piece]:
-    """A block as compressed chunks; or as it is, if HDF5 does not keep its values in chunks."""
+def _pieces(block: NDArray[Any], origin: _Corner, storage: Storage) -> tuple[str, list[_Piece]]:
+    """Where a block goes, and its compressed chunks or else its plain values."""
     block = np.asarray(block, storage.dtype)
-    if block.ndim == 0 or block.dtype.kind == "O":
-        return [(storage.path, origin, block)]
-    return [
+    if not storage.is_compressed:
+        return storage.path, [(origin, block)]
+    return storage.path, [
         (
-            storage.path,
             tuple(start + offset for start, offset in zip(origin, corner, strict=True)),
             _compressed(block[_region(corner, storage.chunk_shape)], storage),
         )
