@@ -39,7 +39,9 @@ def stored_sizes(path: str | os.PathLike[str]) -> dict[str, int]:
     """The bytes that each variable's values take on disk, by full name."""
     path = Path(path)
     with _naming(path):
-        return (reading_zarr if path.is_dir() else reading_netcdf).stored_sizes(path)
+        if path.is_dir():
+            return reading_zarr.stored_sizes(path)
+        return reading_netcdf.stored_sizes(path)
 
 
 @contextlib.contextmanager

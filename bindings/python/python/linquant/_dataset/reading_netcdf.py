@@ -58,7 +58,7 @@ def stored_sizes(path: Path) -> dict[str, int]:
     return sizes
 
 
-def _open(path: str, mode: object = None) -> netCDF4.Dataset:
+def _open(path: str, mode: object = None) -> Any:
     with warnings.catch_warnings():
         # netCDF4 leaves out a variable whose type it does not know, and only warns.
         warnings.filterwarnings("error", "WARNING: .*unsupported", UserWarning)
@@ -118,7 +118,7 @@ def _dtype(variable: Any, full_name: str) -> np.dtype[Any]:
         return np.dtype(object, metadata={"element_type": str})
     if isinstance(variable.datatype, netCDF4.VLType | netCDF4.CompoundType):
         raise Error(f"{full_name} has a compound or ragged type", "unsupported")
-    return np.dtype(variable.dtype.newbyteorder("=").str)
+    return np.dtype(str(variable.dtype.newbyteorder("=").str))
 
 
 def _read(manager: Any, full_name: str, region: lazy.Region) -> Any:

@@ -38,7 +38,7 @@ def write(
     path = path.absolute()  # A worker may have another working directory.
     sources, targets = [], []
     with warnings.catch_warnings():
-        # Format 3 has yet to specify these two, but xarray writes and expects both.
+        # Format 3 has yet to specify fixed-length text and consolidation; xarray uses both.
         warnings.simplefilter("ignore", UnstableSpecificationWarning)
         warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
         root = zarr.create_group(path, zarr_format=zarr_format)
