@@ -14,7 +14,7 @@ from .._error import Error
 from . import conventions, units
 from .bounds import Bounds, match, variables
 from .loss import Loss, rounded_down
-from .stretches import Survey, stretches, survey
+from .stretches import Survey, guarded_fills, stretches, survey
 from .units import InapplicableError
 
 if TYPE_CHECKING:
@@ -101,8 +101,8 @@ def ranges(groups: Mapping[str, xr.Dataset], names: Iterable[str]) -> dict[str, 
 def _lossless(variable: xr.Variable, common: Mapping[str, Any]) -> dict[str, Any] | None:
     if variable.dtype.kind not in "biufc" or variable.dtype.str[1:] not in _CODEC_DTYPES:
         return None
-    fills = _guarded_fills(variable) if _is_real(variable) else []
-    named = {"fill_value": fills} if 0 < len(fills) <= _MOST_FILLS else {}
+    fills = guarded_fills(variable) if _is_real(variable) else []
+    named = {"fill_value": fills} if fills else {}
     return {"abs_error": 0, **named, **common}
 
 
@@ -113,7 +113,7 @@ def _lossy(
         raise InapplicableError(f"a bound cannot be applied to values of dtype {variable.dtype}")
     if not variable.ndim or not variable.size:
         raise InapplicableError("it is empty" if variable.ndim else "it is a single value")
-    if len(_guarded_fills(variable)) > _MOST_FILLS:
+    if len(conventions.fills(variable)) > _MOST_FILLS:
         raise InapplicableError(f"more than {_MOST_FILLS} values mean that a cell is missing")
     extremes = found.extremes if found else None
     absolute, share = bound.get("abs_error", 0.0), bound.get("pointwise_error", 0.0)
@@ -144,9 +144,8 @@ def _fullest_stretch(variable: xr.Variable, found: Survey | None, *, keeps_signs
     if len(runs) == 2 and keeps_signs:
         # Zero is all that parts them, and under a pointwise bound nothing reaches or crosses it.
         (low, below), (above, high) = sorted(runs)
-        if below < 0 <= above and not any(
-            below < fill < above for fill in _guarded_fills(variable)
-        ):
+        gap = [fill for fill in conventions.fills(variable) if below < fill < above]
+        if -1 <= below < 0 <= above <= 1 and not any(gap):
             return low, high
     return runs[found.counts.index(max(found.counts))] if found else runs[0]
 
@@ -169,11 +168,6 @@ def _physical_range(variable: xr.Variable, extremes: Interval | None) -> Interva
         return None
     low, high = min(found, key=lambda ends: Fraction(ends[1]) - Fraction(ends[0]))
     return low, high
-
-
-def _guarded_fills(variable: xr.Variable) -> list[float]:
-    # The codec does not guard zero, so it lies between two stretches instead.
-    return [fill for fill in conventions.fills(variable) if fill]
 
 
 def _is_real(variable: xr.Variable) -> bool:

@@ -32,6 +32,12 @@ class Survey:
     counts: list[int]  # For each of the variable's stretches.
 
 
+def guarded_fills(variable: xr.Variable) -> list[float]:
+    """The fills to name to the codec. Any other lies between two stretches."""
+    # It does not guard zero. It takes four, but Zarr and HDF5 add the array's own.
+    return sorted(filter(None, conventions.fills(variable)), key=abs)[:3]
+
+
 def stretches(variable: xr.Variable) -> list[Interval]:
     """The runs of valid stored numbers that hold no gap which the codec's fills cannot guard."""
     dtype = conventions.viewed_dtype(variable)
@@ -75,12 +81,14 @@ def _berth(variable: xr.Variable, fill: float) -> float:
     if fill == 0:
         # Anything may decode as zero. The least normal number survives a flush to zero too.
         return max(float(np.finfo(each).tiny) for each in (variable.dtype, "f4")) if is_float else 1
+    spacing = max(abs(fill) * float(np.finfo(variable.dtype).eps), 5e-324) if is_float else 1
+    berth = 0 if fill in guarded_fills(variable) else spacing
     if floats.kind != "f":
-        return 0
+        return berth
     # xarray compares after converting, so that a fill's neighbours may be missing too.
     digits = np.finfo(floats).nmant
     is_blurred = digits < np.finfo(variable.dtype).nmant if is_float else abs(fill) >= 2 << digits
-    return abs(fill) * 2.0 ** (1 - digits) if is_blurred else 0
+    return abs(fill) * 2.0 ** (1 - digits) if is_blurred else berth
 
 
 def _survey_block(variable: xr.Variable, raw: NDArray[Any]) -> Survey:
