@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 
 from .._error import Error
-from . import conventions, differences
+from . import conventions, differences, lazy
 from .loss import Loss
 
 _NO_LOSS = Loss(0.0, 0.0)
@@ -209,10 +209,9 @@ def _tallies(comparison: _Comparison, old: xr.Variable, new: xr.Variable) -> Any
     chunks = new.chunks or old.chunks
     if not chunks or not old.size:
         return comparison.tally(old.values, new.values)
-    by_axis = dict(enumerate(chunks))
     return dask.array.map_blocks(
         comparison.tally,
-        *(each.to_base_variable().chunk(by_axis).data for each in (old, new)),
+        *(lazy.in_blocks(each, tuple(map(max, chunks))) for each in (old, new)),
         new_axis=old.ndim,
         chunks=(1,) * old.ndim + (4,),
         meta=np.empty((0,) * (old.ndim + 1)),
