@@ -145,7 +145,7 @@ def limits(variable: xr.Variable) -> Interval:
 
 
 def inwards(interval: Interval, dtype: np.dtype[Any]) -> Interval:
-    """The least and greatest finite numbers of a dtype in an interval. They cross if it has none."""
+    """The least and greatest finite numbers of a dtype in an interval. With none, they cross."""
     low, high = interval
     info: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
     least, greatest = np.array([info.min, info.max], dtype).tolist()
@@ -221,7 +221,9 @@ def _netcdf4_limits(variable: xr.Variable) -> Interval:
 
 def _default_fill(variable: xr.Variable) -> list[float]:
     fill = _DEFAULT_FILLS.get(variable.dtype.str[1:])
-    return [] if fill is None or _honoured(variable, "_FillValue") else [fill]
+    if fill is None or _honoured(variable, "_FillValue"):
+        return []
+    return [viewed(variable, np.array(fill, variable.dtype)).item()]
 
 
 def _honoured(variable: xr.Variable, key: str) -> list[float]:

@@ -10,9 +10,10 @@ import functools
 import math
 from typing import TYPE_CHECKING, Any
 
-import dask
 import numpy as np
 import xarray as xr
+from dask.base import compute
+from dask.delayed import delayed
 
 from . import conventions
 
@@ -64,13 +65,13 @@ def survey(variables: Mapping[str, xr.Variable]) -> dict[str, Survey]:
     for name, variable in variables.items():
         # Workers need what the numbers mean, but not the graph that reads them.
         meaning = xr.Variable((), np.zeros((), variable.dtype), variable.attrs)
-        task = dask.delayed(functools.partial(_survey_block, meaning))
+        task = delayed(functools.partial(_survey_block, meaning))
         if not variable.size:
             tasks[name] = [task(np.zeros(0, variable.dtype))]
             continue
         lazy = variable if variable.chunks else variable.to_base_variable().chunk("auto")
         tasks[name] = [task(block) for block in lazy.data.to_delayed().ravel()]
-    (found,) = dask.compute(tasks)
+    (found,) = compute(tasks)  # type: ignore[no-untyped-call]
     return {name: _merged(parts) for name, parts in found.items()}
 
 

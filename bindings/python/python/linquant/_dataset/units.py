@@ -42,7 +42,7 @@ def abs_error(
     largest = max(abs(Fraction(end)) for end in extremes) + reach
     share, floor = _rounding(variable)
     slack = share * (largest * abs(scale) + abs(offset)) + floor * (1 + abs(scale))
-    if variable.dtype.kind != "f" and (scale, offset) == (1, 0) and largest * share < 1:
+    if variable.dtype.kind != "f" and scale == 1 and not offset and largest * share < 1:
         slack = Fraction()  # Every reader's floats hold such integers.
     _check_reach(variable, (Fraction(extremes[0]) - reach, Fraction(extremes[1]) + reach), slack)
     room = max(reach - 2 * slack / abs(scale), Fraction())
