@@ -56,6 +56,7 @@ DAMAGE = {
     "group /: the attribute history is lost": lambda g: g["/"].attrs.pop("history"),
     "group /: the unlimited": lambda g: g["/"].encoding.update(unlimited_dims=set()),
     "the variable t is lost": lambda g: g["/"].__delitem__("t"),
+    "the dimension unused is new": lambda g: g["/"].encoding.update(dimensions={"unused": 2}),
     "the group /a is lost": lambda g: g.pop("/a"),
     "the dimension a/z had length 3": lambda g: g.update({"/a": g["/a"].isel(z=[0])}),
     "t: its dtype was float32": lambda g: g["/"].update({"t": g["/"].t.astype("f8")}),

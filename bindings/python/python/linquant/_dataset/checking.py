@@ -84,10 +84,12 @@ def _membership(
 
 def _group_faults(path: str, prefix: str, old: xr.Dataset, new: xr.Dataset) -> Iterator[str]:
     yield from _membership("variable", old.variables, new.variables, prefix)
-    yield from _membership("dimension", old.sizes, new.sizes, prefix)
-    for key, size in old.sizes.items():
-        if new.sizes.get(key, size) != size:
-            yield f"the dimension {prefix}{key} had length {size}, and has {new.sizes[key]}"
+    # The encoding also lists the dimensions that no variable uses.
+    had, has = ({**each.encoding.get("dimensions", {}), **each.sizes} for each in (old, new))
+    yield from _membership("dimension", had, has, prefix)
+    for key, size in had.items():
+        if has.get(key, size) != size:
+            yield f"the dimension {prefix}{key} had length {size}, and has {has[key]}"
     # A format that has no such axes says nothing of them.
     if all("unlimited_dims" in each.encoding for each in (old, new)):
         was, now = (sorted(each.encoding["unlimited_dims"]) for each in (old, new))
