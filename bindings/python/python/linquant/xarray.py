@@ -72,7 +72,7 @@ def check(original: xr.Dataset, copy: xr.Dataset, bounds: Bounds) -> None:
     """
     raw = in_memory.raw(original)
     allowed = {name: each.added for name, each in plan.plan({"/": raw}, bounds).items()}
-    lossy = {name for name, loss in allowed.items() if loss.abs_error or loss.pointwise_error}
+    lossy = {name for name, loss in allowed.items() if loss}
     before, after = in_memory.comparable(original, copy, lossy)
     faults = checking.check({"/": before}, {"/": after}, allowed).faults
     faults += [
@@ -94,8 +94,7 @@ def check(original: xr.Dataset, copy: xr.Dataset, bounds: Bounds) -> None:
 def _warn(name: Hashable, variable: xr.Variable, chosen: plan.Plan) -> None:
     if chosen.note:
         warnings.warn(f"{name} stays lossless: {chosen.note}", SettingWarning, stacklevel=3)
-    is_lossy = chosen.added.abs_error or chosen.added.pointwise_error
-    if is_lossy and variable.attrs.keys() & chosen.attrs.keys():
+    if chosen.added and variable.attrs.keys() & chosen.attrs.keys():
         message = f"{name} records an earlier loss; the copy's attributes should be {chosen.attrs}"
         warnings.warn(message, SettingWarning, stacklevel=3)
 

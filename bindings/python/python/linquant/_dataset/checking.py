@@ -14,10 +14,8 @@ import xarray as xr
 
 from .._error import Error
 from . import conventions, differences, lazy
-from .loss import Loss
+from .loss import ATTRIBUTES, Loss
 
-_NO_LOSS = Loss(0.0, 0.0)
-_RECORD = ("linquant_abs_error", "linquant_pointwise_error")
 # A block is compared in pieces, so that the float64 temporaries stay in the cache.
 _PIECE = 1 << 16
 
@@ -54,14 +52,14 @@ def check(
             if key not in new.variables:
                 continue
             name, other = f"{prefix}{key}", new.variables[key]
-            faults = list(_attribute_faults(variable.attrs, other.attrs, ignored=_RECORD))
+            faults = list(_attribute_faults(variable.attrs, other.attrs, ignored=ATTRIBUTES))
             try:
                 loss = _recorded_since(variable, other)
             except Error as error:
                 faults.append(str(error))
-                loss = _NO_LOSS
+                loss = Loss()
             if allowed is not None:
-                loss = allowed.get(name, _NO_LOSS)
+                loss = allowed.get(name, Loss())
             if layout_faults := list(_layout_faults(variable, other)):
                 faults += layout_faults
             else:
@@ -198,7 +196,7 @@ class _Comparison:
         valued = ~(was.all(axis=0) | found | hidden)
         old, new = old[valued], new[valued]
         # With no loss, stored numbers may not change even if they unpack alike.
-        wrong, largest = np.full(old.shape, self.loss == _NO_LOSS), 0.0
+        wrong, largest = np.full(old.shape, not self.loss), 0.0
         readings = (conventions.unpacked(self.template, each) for each in (old, new))
         for original, decoded in zip(*readings, strict=True):
             beyond, error = differences.beyond(original, decoded, self.loss)
@@ -228,7 +226,7 @@ def _add_values(report: Report, name: str, comparison: _Comparison, tallies: np.
         "abs_error": float(loss.abs_error),
         "pointwise_error": float(loss.pointwise_error),
     }
-    change = "changed" if loss == _NO_LOSS else f"changed by more than {_bound(loss)}"
+    change = f"changed by more than {_bound(loss)}" if loss else "changed"
     if comparison.is_numeric:
         change += f"; the largest error is {largest}"
     for count, what in (found, "stopped being missing"), (hidden, "went missing"), (wrong, change):
