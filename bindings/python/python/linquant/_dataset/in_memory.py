@@ -30,11 +30,12 @@ def cf_encoding(variable: xr.Variable, *, has_chars: bool = False) -> dict[str, 
     if "dtype" in kept and not np.dtype(kept["dtype"]).isnative:
         kept["dtype"] = np.dtype(kept["dtype"]).newbyteorder("=")
     # xarray reads many fills as NaN, but refuses to write more than one.
+    fill = kept.get("_FillValue")
     if kept.get("missing_value") is not None:
         fills = np.ravel(kept["missing_value"])
-        if kept.get("_FillValue") is None:
-            kept["missing_value"] = fills[0]
-        elif not np.array_equal(fills, np.ravel(kept["_FillValue"]), equal_nan=True):
+        if fill is None or fill != fill:
+            kept |= {"missing_value": fills[0], "_FillValue": None}
+        elif not np.array_equal(fills, np.ravel(fill)):
             del kept["missing_value"]
     return kept
 
@@ -102,7 +103,8 @@ def unpacked(
 def _encoded(
     name: Hashable, variable: xr.Variable, encoding: dict[str, Any] | None = None
 ) -> xr.Variable:
-    if _is_text(variable):
+    # Only netCDF turns bool into integers.
+    if _is_text(variable) or variable.dtype.kind == "b":
         return variable
     variable = variable.to_base_variable().copy(deep=False)
     variable.encoding = encoding or cf_encoding(variable)
