@@ -140,7 +140,7 @@ def test_options_without_effect_draw_notes(run):
     assert "--no-keep-extremes has no effect" in notes
 
 
-@pytest.mark.parametrize("copies", [1, 12])
+@pytest.mark.parametrize("copies", [1, 25])
 def test_tune_foretells_what_shrink_writes(run, field, copies):
     xr.Dataset({"t": (("z", "y", "x"), np.stack([field] * copies))}).to_netcdf("t.nc")
     tuned = run("tune t.nc --packing small --json")["variables"]["t"]

@@ -144,7 +144,7 @@ def _tune(groups: dict[str, xr.Dataset], given: Namespace) -> Outcome:
     head = ["variable", "range", "units", "now", "--abs-error", "size", "ratio"]
     text = tables.table(head, rows, left=3)
     if any(each["sampled"] for each in variables.values()):
-        text += "\n\n~ is an estimate, from a sample of the variable's blocks."
+        text += "\n\n~ is an estimate, from a sample of the variable's chunks."
     return Outcome({"packing": given.packing or "fast", "variables": variables}, text)
 
 

@@ -9,10 +9,9 @@ import xarray as xr
 
 from .. import encode
 from .._error import Error
-from . import bounds, plan
+from . import bounds, chunking, plan
 
-_BLOCK_VALUES = 1 << 18
-_BLOCKS = 8
+_SAMPLED_CHUNKS = 4
 _TRIALS = 4
 
 
@@ -24,21 +23,19 @@ def variables(groups: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, xr.Variab
 
 
 def _sample(variable: xr.Variable) -> list[np.ndarray]:
-    """All of a small variable, or blocks spread evenly through a big one."""
-    if variable.size <= _BLOCKS * _BLOCK_VALUES:
-        return [variable.values]
-    # Leading axes are cut first, as in a chunk, but a map keeps both of its own.
-    sides = list(variable.shape)
-    while math.prod(sides) > _BLOCK_VALUES:
-        leading = [at for at, side in enumerate(sides[:-2]) if side > 1]
-        axis = leading[0] if leading else sides.index(max(sides))
-        sides[axis] = (sides[axis] + 1) // 2
-    grid = [length // side for length, side in zip(variable.shape, sides, strict=True)]
+    """The chunks that `shrink` would write: all of a few, or some spread through many."""
+    sides = chunking.chunk_shape(variable, {})
+    grid = [-(-length // side) for length, side in zip(variable.shape, sides, strict=True)]
     count = math.prod(grid)
-    # A place at random in each stretch, so that the blocks do not all share a level or a season.
-    places = (np.arange(_BLOCKS) + np.random.default_rng(0).random(_BLOCKS)) * count / _BLOCKS
+    if count == 1:
+        return [variable.values]
+    # One at random from each stretch, so that they do not all share a level or a season.
+    random = np.random.default_rng(0)
+    stretches = min(count, _SAMPLED_CHUNKS)
+    edges = np.arange(stretches + 1) * count // stretches
+    places = random.integers(edges[:-1], edges[1:])
     blocks = []
-    for place in np.unique(places.astype(int)):
+    for place in places:
         corner = zip(np.unravel_index(place, grid), sides, strict=True)
         blocks.append(variable[tuple(slice(at * n, (at + 1) * n) for at, n in corner)].values)
     return blocks

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import asyncio
 import dataclasses
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import dask.array
+import dask.config
 import numpy as np
 import zarr
+from dask.system import CPU_COUNT
 from xarray.backends.zarr import FillValueCoder
+from zarr.core.sync import sync
 from zarr.errors import UnstableSpecificationWarning
 
 from .. import numcodecs as format_2
@@ -27,6 +33,24 @@ if TYPE_CHECKING:
     from .reading import Groups
 
 
+async def _other_tasks() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    await asyncio.gather(*others, return_exceptions=True)
+
+
+@contextmanager
+def _settled() -> Iterator[None]:
+    """Waits for writes under way, which after an error would make a removed draft anew."""
+    pool = ThreadPoolExecutor(dask.config.get("num_workers", None) or CPU_COUNT)
+    try:
+        with dask.config.set(pool=pool):
+            yield
+    finally:
+        pool.shutdown(cancel_futures=True)
+        sync(_other_tasks())
+
+
+@_settled()
 def write(
     groups: Groups,
     plans: Mapping[str, Plan] | None,
