@@ -67,7 +67,8 @@ def check(
                 comparison = _Comparison(template, loss)
                 pending[name] = comparison, _tallies(comparison, variable, other)
             report.faults += [f"{name}: {fault}" for fault in faults]
-    computed = dask.base.compute(*(tallies for _, tallies in pending.values()))
+    lazy_tallies = [tallies for _, tallies in pending.values()]
+    computed = dask.base.compute(*lazy_tallies)  # type: ignore[no-untyped-call]
     for (name, (comparison, _)), tallies in zip(pending.items(), computed, strict=True):
         _add_values(report, name, comparison, tallies.reshape(-1, 4))
     return report
@@ -209,7 +210,7 @@ def _tallies(comparison: _Comparison, old: xr.Variable, new: xr.Variable) -> Any
     chunks = new.chunks or old.chunks
     if not chunks or not old.size:
         return comparison.tally(old.values, new.values)
-    return dask.array.map_blocks(
+    return dask.array.map_blocks(  # type: ignore[no-untyped-call]
         comparison.tally,
         *(lazy.in_blocks(each, tuple(map(max, chunks))) for each in (old, new)),
         new_axis=old.ndim,
