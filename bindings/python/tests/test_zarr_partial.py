@@ -73,6 +73,13 @@ def test_only_the_tiles_that_are_needed_are_decoded(tmp_path):
         assert refusal.value.kind == "corrupt-stream"
 
 
+def test_a_local_chunk_is_not_fetched_whole(tmp_path, monkeypatch):
+    array = create(tmp_path)
+    array[...] = VALUES
+    monkeypatch.delattr(zarr.storage.LocalStore, "get")
+    assert abs(array[1, 2, 3] - VALUES[1, 2, 3]) <= 0.01
+
+
 @pytest.mark.parametrize("other", [np.ones((4, 20, 31), "f4"), np.ones(CHUNKS, "f8")])
 def test_a_chunk_of_another_array_is_refused(tmp_path, other):
     array = create(tmp_path)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import zarr
 from packaging.version import Version
 from zarr.abc.codec import ArrayBytesCodecPartialDecodeMixin
+from zarr.storage import LocalStore, StorePath
 
 from . import _arrays, _chunks
 from ._sandbox import sandbox
@@ -38,6 +40,10 @@ class PartialDecoding(_Offered):
     ) -> NDBuffer | None:
         part = None
         box = _box_around(selection, chunk_spec.shape)
+        if box and (path := _local_file(byte_getter)):
+            # The store is left to say what a file that cannot be opened means.
+            with contextlib.suppress(OSError, _OtherArray):
+                part = await asyncio.to_thread(_decode_box, path, box, chunk_spec)
         if part is None:
             stored = await byte_getter.get(chunk_spec.prototype)
             if stored is None:
@@ -85,6 +91,15 @@ def _box_around(selection: object, shape: tuple[int, ...]) -> _Box | None:
         spans.append((first, int(picks.max()) + 1))
         shifted.append(picks - first)
     return None if spans == [(0, length) for length in shape] else _Box(spans, tuple(shifted))
+
+
+def _local_file(byte_getter: ByteGetter) -> str | None:
+    # A subclass or a wrapper may change what is read, so it must be asked.
+    if type(byte_getter) is StorePath and type(byte_getter.store) is LocalStore:
+        path = os.path.join(byte_getter.store.root, byte_getter.path)
+        if os.path.isfile(path):
+            return path
+    return None
 
 
 def _decode_box(source: _arrays.Stream | str, box: _Box, chunk_spec: ArraySpec) -> NDArray[Any]:
