@@ -17,9 +17,22 @@ const OTHER_FORMATS: [RegExp, string][] = [
   [/^.{2,6}NUMPY/s, "it is a .npy file that was rewritten as text; copy it again, as binary"],
 ];
 
-/** An array, and the linquant stream that it came from, if any. */
+/** A variable of a netCDF or HDF5 file. Fills and limits are stored numbers, as the array's are. */
+export interface Variable {
+  file: string;
+  /** With its groups, as in `forecast/wind`. */
+  name: string;
+  fills: (number | bigint)[];
+  validRange?: [number | null, number | null];
+  scale?: number;
+  offset?: number;
+  units?: string;
+}
+
+/** An array, and the linquant stream or the variable that it came from, if any. */
 export interface Opened {
   array: NdArray;
+  variable?: Variable;
   stream?: { bytes: Uint8Array<ArrayBuffer>; info: Info };
 }
 

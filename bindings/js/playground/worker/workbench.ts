@@ -9,7 +9,7 @@ import {
   resolveConfig,
 } from "linquant";
 import { excerptOf } from "./excerpt";
-import { type Opened, openFile } from "./file";
+import { type Opened, openFile, type Variable } from "./file";
 import { writeNpy } from "./npy";
 import { type Picture, type Planes, pictureOf, planesOf } from "./planes";
 import { SAMPLES, type SampleName } from "./samples";
@@ -33,6 +33,7 @@ export interface Summary extends Extent {
   planes: Planes;
   /** The config of a linquant file. */
   config?: string;
+  variable?: Variable;
 }
 
 export interface Outcome extends Extent {
@@ -72,7 +73,7 @@ const workbench = {
   /** Takes up another array. If that fails, the last one stays. */
   async open(source: Blob | SampleName): Promise<Summary> {
     opened = typeof source === "string" ? { array: SAMPLES[source]() } : await openFile(source);
-    const { array, stream } = opened;
+    const { array, stream, variable } = opened;
     const { dtype, shape } = array;
     planes = planesOf(shape, partsOf(array));
     const elements = shape.reduce((a, b) => a * b, 1);
@@ -85,6 +86,7 @@ const workbench = {
       rawSize: array.data.byteLength,
       planes,
       config: stream?.info.config,
+      variable,
     };
   },
 
