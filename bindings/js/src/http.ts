@@ -1,13 +1,6 @@
 // Reading a remote file, whole or with range requests.
 import { LinquantError, messageOf } from "./error.js";
-import {
-  coalescingReader,
-  memoryReader,
-  type Piece,
-  type Range,
-  REQUEST_WORTH,
-  type Reader,
-} from "./reader.js";
+import { memoryOrigin, OPENING_BYTES, type Origin, type Piece, type Range } from "./origin.js";
 
 type Remote = string | URL | Request;
 
@@ -23,15 +16,21 @@ function failure(remote: Remote, problem: string, cause?: unknown): LinquantErro
   return new LinquantError("io", `cannot read ${url}: ${problem}`, { cause });
 }
 
-async function send(remote: Remote, method: "GET" | "HEAD", range?: Range): Promise<Answer> {
+async function send(
+  remote: Remote,
+  method: "GET" | "HEAD",
+  range?: Range,
+  signal?: AbortSignal,
+): Promise<Answer> {
   const headers = new Headers(remote instanceof Request ? remote.headers : undefined);
   if (range) headers.set("Range", `bytes=${range.start}-${range.end - 1}`);
   let response: Response;
   let bytes: Uint8Array;
   try {
-    response = await fetch(remote, { method, headers });
+    response = await fetch(remote, { method, headers, signal });
     bytes = new Uint8Array(await response.arrayBuffer());
   } catch (cause) {
+    signal?.throwIfAborted();
     if (remote instanceof Request) remote.signal.throwIfAborted();
     throw failure(remote, messageOf(cause), cause);
   }
@@ -60,14 +59,14 @@ async function lengthOf(remote: Remote, first: Answer): Promise<number | undefin
 }
 
 /** Downloads a file in one request. */
-export async function download(remote: Remote): Promise<Reader> {
-  return memoryReader((await send(remote, "GET")).bytes);
+export async function download(remote: Remote, signal?: AbortSignal): Promise<Origin> {
+  return memoryOrigin((await send(remote, "GET", undefined, signal)).bytes);
 }
 
-/** A reader that asks for only what is read, or takes the whole file if the server insists. */
-export async function rangeReader(remote: Remote): Promise<Reader> {
-  const first = await send(remote, "GET", { start: 0, end: REQUEST_WORTH });
-  if (first.status !== 206) return memoryReader(first.bytes);
+/** An origin that asks for only what is read, or takes the whole file if the server insists. */
+export async function remoteOrigin(remote: Remote, signal?: AbortSignal): Promise<Origin> {
+  const first = await send(remote, "GET", { start: 0, end: OPENING_BYTES }, signal);
+  if (first.status !== 206) return memoryOrigin(first.bytes);
   const length = await lengthOf(remote, first);
   if (length === undefined) return download(remote);
 
@@ -90,7 +89,7 @@ export async function rangeReader(remote: Remote): Promise<Reader> {
     }
     return { start, bytes: answer.bytes };
   };
-  const request = async (range: Range): Promise<Piece> =>
-    pieceOf(await send(remote, "GET", range), range);
-  return coalescingReader(length, request, [pieceOf(first, { start: 0, end: 0 })]);
+  const request = async (range: Range, signal?: AbortSignal): Promise<Piece> =>
+    pieceOf(await send(remote, "GET", range, signal), range);
+  return { length, request, held: [pieceOf(first, { start: 0, end: 0 })] };
 }

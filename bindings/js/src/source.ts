@@ -1,36 +1,45 @@
-// Picks the reader for whatever a caller hands over as a stream.
+// Opens whatever a caller hands over as a stream.
 import { bytesOf } from "./dtype.js";
-import { LinquantError, messageOf } from "./error.js";
-import { download, rangeReader } from "./http.js";
+import { LinquantError } from "./error.js";
+import { blobOrigin, type FileHandleLike, handleOrigin, isFileHandle } from "./file.js";
+import { download, remoteOrigin } from "./http.js";
+import { memoryOrigin, type Origin } from "./origin.js";
 import { coalescingReader, memoryReader, type Reader } from "./reader.js";
 
-/** An encoded stream: its bytes, a `Blob` or `File`, or where to fetch it. A string is a URL. */
-export type Source = ArrayBufferView | ArrayBufferLike | Blob | string | URL | Request;
+/**
+ * An encoded stream: its bytes, a `Blob` or `File`, a `FileHandle` of Node's, or where to fetch it.
+ * A string is a URL.
+ */
+export type Source =
+  ArrayBufferView | ArrayBufferLike | Blob | FileHandleLike | string | URL | Request;
 
-function blobReader(blob: Blob): Reader {
-  return coalescingReader(blob.size, async ({ start, end }) => {
-    try {
-      return { start, bytes: new Uint8Array(await blob.slice(start, end).arrayBuffer()) };
-    } catch (cause) {
-      throw new LinquantError("io", `cannot read the file: ${messageOf(cause)}`, { cause });
-    }
-  });
+/** Opens `source`. If the caller will read `"all"` of it, a URL is fetched in one request. */
+export async function openOrigin(
+  source: Source,
+  signal?: AbortSignal,
+  extent: "all" | "part" = "part",
+): Promise<Origin> {
+  signal?.throwIfAborted();
+  if (ArrayBuffer.isView(source)) return memoryOrigin(bytesOf(source));
+  const tag = Object.prototype.toString.call(source).slice(8, -1);
+  if (tag.endsWith("ArrayBuffer")) {
+    const buffer = source as ArrayBufferLike;
+    return memoryOrigin(bytesOf({ buffer, byteOffset: 0, byteLength: buffer.byteLength }));
+  }
+  if (tag === "Blob" || tag === "File") return blobOrigin(source as Blob);
+  if (isFileHandle(source)) return handleOrigin(source);
+  if (typeof source === "string" || source instanceof URL || source instanceof Request) {
+    return extent === "all" ? download(source, signal) : remoteOrigin(source, signal);
+  }
+  throw new LinquantError(
+    "invalid-input",
+    `a stream must be bytes, a Blob, a FileHandle, a URL or a Request, not ${tag}`,
+  );
 }
 
 /** A reader of `source`, of which the caller will read all or only a part. */
 export async function openSource(source: Source, extent: "all" | "part"): Promise<Reader> {
-  if (ArrayBuffer.isView(source)) return memoryReader(bytesOf(source));
-  const tag = Object.prototype.toString.call(source).slice(8, -1);
-  if (tag.endsWith("ArrayBuffer")) {
-    const buffer = source as ArrayBufferLike;
-    return memoryReader(bytesOf({ buffer, byteOffset: 0, byteLength: buffer.byteLength }));
-  }
-  if (tag === "Blob" || tag === "File") return blobReader(source as Blob);
-  if (typeof source === "string" || source instanceof URL || source instanceof Request) {
-    return extent === "all" ? download(source) : rangeReader(source);
-  }
-  throw new LinquantError(
-    "invalid-input",
-    `a stream must be bytes, a Blob, a URL or a Request, not ${tag}`,
-  );
+  const { length, held, request } = await openOrigin(source, undefined, extent);
+  const whole = held.find(({ bytes }) => bytes.length === length);
+  return whole ? memoryReader(whole.bytes) : coalescingReader(length, request, held);
 }
