@@ -1,12 +1,15 @@
 // Drives the component's decoder over a stream that can be read at any position.
 import type { Decoder, Place, TileJob } from "../generated/interfaces/linquant-codec-tiles.js";
 import type { Hints, Span, StreamInfo } from "../generated/interfaces/linquant-codec-types.js";
+import type { Part, RangeCache } from "./cache.js";
 import { bitsOf } from "./dtype.js";
 import { release, type Tiles, withComponent } from "./instance.js";
 import { allocate, type Elements, sizeOf, writeTile } from "./layout.js";
-import type { Range, Reader } from "./reader.js";
+import type { Range } from "./origin.js";
 
-// Tiles are read in batches, so that a reader can join neighbours into one request.
+type Read = (ranges: Range[], part: Part) => Promise<Uint8Array[]>;
+
+// Tiles are read in batches, so that the cache can join neighbours into one request.
 const BATCH_BYTES = 16 << 20;
 const BATCH_TILES = 4096;
 
@@ -19,7 +22,7 @@ export class OpenStream {
   constructor(
     private readonly tiles: Tiles,
     private readonly decoder: Decoder,
-    private readonly reader: Reader,
+    private readonly read: Read,
     readonly info: StreamInfo,
   ) {}
 
@@ -49,20 +52,21 @@ export class OpenStream {
   }
 
   private async decodeTiles(take: (place: Place, tile: Uint8Array) => void): Promise<void> {
-    const { tiles, decoder, reader } = this;
+    const { tiles, decoder, read } = this;
     const plan = decoder.plan();
     let batch: TileJob[] = [];
     let batchBytes = 0;
     for (let done = false; !done; ) {
       const step = decoder.next();
       done = step.tag === "done";
-      if (step.tag === "fetch") await supply(decoder, reader, step.val);
+      if (step.tag === "fetch") await supply(decoder, read, step.val, "index");
       if (step.tag === "tile") {
         batch.push(step.val);
         batchBytes += Number(step.val.bytes.end - step.val.bytes.start);
       }
       if (done || batchBytes >= BATCH_BYTES || batch.length >= BATCH_TILES) {
-        const parts = await reader.read(batch.map((job) => rangeOf(job.bytes)));
+        const ranges = batch.map((job) => rangeOf(job.bytes));
+        const parts = await read(ranges, "tiles");
         for (const [at, job] of batch.entries()) {
           const { bytes, note } = tiles.decodeTile(plan, job.index, parts[at]!);
           decoder.absorb(note);
@@ -76,26 +80,35 @@ export class OpenStream {
   }
 }
 
-async function supply(decoder: Decoder, reader: Reader, span: Span): Promise<void> {
-  const [bytes] = await reader.read([rangeOf(span)]);
+async function supply(decoder: Decoder, read: Read, span: Span, part: Part): Promise<void> {
+  const [bytes] = await read([rangeOf(span)], part);
   decoder.supply(bytes!);
 }
 
-/** Reads a stream's header, and hands the stream to `use`. */
-export function withStream<T>(
-  reader: Reader,
+/** Reads a stream's header with a decoder of its own, and hands the stream to `use`. */
+export async function withStream<T>(
+  cache: RangeCache,
   hints: Hints,
   use: (stream: OpenStream) => Promise<T>,
+  signal?: AbortSignal,
 ): Promise<T> {
-  return withComponent(async ({ tiles }) => {
-    const decoder = tiles.Decoder.open(hints, BigInt(reader.length));
+  const read: Read = (ranges, part) => cache.read(ranges, part, signal);
+  const result = await withComponent(async ({ tiles }) => {
+    const decoder = tiles.Decoder.open(hints, BigInt(cache.length));
     try {
       let step = decoder.next();
-      for (; step.tag === "fetch"; step = decoder.next()) await supply(decoder, reader, step.val);
+      for (; step.tag === "fetch"; step = decoder.next()) {
+        await supply(decoder, read, step.val, "header");
+      }
       if (step.tag !== "opened") throw new Error(`the decoder sent "${step.tag}" before "opened"`);
-      return await use(new OpenStream(tiles, decoder, reader, step.val));
+      return await use(new OpenStream(tiles, decoder, read, step.val));
+    } catch (error) {
+      // An abort is thrown below instead: from here, it would retire a sound instance.
+      if (!signal?.aborted || error !== signal.reason) throw error;
     } finally {
       release(decoder);
     }
   });
+  signal?.throwIfAborted();
+  return result as T;
 }

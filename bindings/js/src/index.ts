@@ -1,11 +1,12 @@
 import type { Hints, StreamInfo } from "../generated/interfaces/linquant-codec-types.js";
 import { type ArrayInput, checkShape, elementsOf, type Region, spansOf } from "./array.js";
+import { RangeCache } from "./cache.js";
 import { type CodecOptions, configOf, encodingConfigOf } from "./config.js";
-import { withStream } from "./decoder.js";
+import { type OpenStream, withStream } from "./decoder.js";
 import { checkDtype, type Dtype, type NdArray, viewAs } from "./dtype.js";
 import { encodeElements } from "./encoder.js";
 import { LinquantError } from "./error.js";
-import { openSource, type Source } from "./source.js";
+import { openOrigin, type Source } from "./source.js";
 
 export type { ArrayInput, Region } from "./array.js";
 export type { CodecOptions, FillValue } from "./config.js";
@@ -13,6 +14,8 @@ export type { Dtype, NdArray } from "./dtype.js";
 export { type ErrorKind, LinquantError } from "./error.js";
 export { type ResolvedConfig, resolveConfig } from "./resolver.js";
 export type { Source } from "./source.js";
+
+const DEFAULT_CACHE_BYTES = 64 << 20;
 
 /** What a decoder is told beside the stream. A `linquant` stream needs none of it. */
 type StreamOptions = (CodecOptions | { codec?: "linquant" }) & {
@@ -22,10 +25,23 @@ type StreamOptions = (CodecOptions | { codec?: "linquant" }) & {
   shape?: readonly number[];
 };
 
-/** The options of {@link decode}. */
-export type DecodeOptions = StreamOptions & {
+/** The options of {@link Handle.read}. */
+export interface ReadOptions {
   /** Decodes only this part, and reads only the tiles that it touches. */
   region?: Region;
+  /** Rejects this call, and no other, with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** The options of {@link decode}. */
+export type DecodeOptions = StreamOptions & ReadOptions;
+
+/** The options of {@link open}. */
+export type OpenOptions = StreamOptions & {
+  /** The most bytes of encoded tiles to keep between reads. The default is 64 MiB. */
+  cacheBytes?: number;
+  /** Aborts the opening. Each read takes a signal of its own. */
+  signal?: AbortSignal;
 };
 
 /** The options of {@link info}. */
@@ -44,6 +60,16 @@ export interface Info {
   encodedSize: number;
   /** Further facts, such as `format_version`, `tile_shape` and `error_bound`. Later releases may add keys. */
   details: Record<string, unknown>;
+}
+
+/** An open stream. It holds only memory, so it needs no closing. */
+export interface Handle extends Info {
+  /**
+   * Decodes the array, or a region of it, into a new array. Several reads may run at once.
+   *
+   * @throws {LinquantError}
+   */
+  read(options?: ReadOptions): Promise<NdArray>;
 }
 
 function hintsOf({ dtype, shape, ...codec }: StreamOptions): Hints {
@@ -69,6 +95,24 @@ function typeOf({ arrayType }: StreamInfo, expected: StreamOptions): Pick<Info, 
   return { dtype, shape };
 }
 
+function describe({ info }: OpenStream, expected: StreamOptions, encodedSize: number): Info {
+  const details = JSON.parse(info.details);
+  return { ...typeOf(info, expected), config: info.config, encodedSize, details };
+}
+
+async function arrayOf(
+  stream: OpenStream,
+  expected: StreamOptions,
+  region?: Region,
+): Promise<NdArray> {
+  const { dtype } = typeOf(stream.info, expected);
+  const { bytes, shape } = await stream.decode(
+    region && spansOf(region, stream.info.arrayType.shape),
+  );
+  const kept = shape.filter((_, axis) => typeof region?.[axis] !== "number");
+  return { data: viewAs(dtype, bytes.buffer), shape: kept, dtype } as NdArray;
+}
+
 /**
  * Encodes an array. Leave its data unchanged until the promise settles.
  *
@@ -84,21 +128,49 @@ export async function encode(
 }
 
 /**
+ * Reads a stream's header, for many reads that share its index and a cache of its tiles.
+ *
+ * @throws {LinquantError}
+ */
+export async function open(source: Source, options: OpenOptions = {}): Promise<Handle> {
+  const { cacheBytes = DEFAULT_CACHE_BYTES, signal, ...expected } = options;
+  if (typeof cacheBytes !== "number" || !(cacheBytes >= 0)) {
+    throw new LinquantError("invalid-config", "cacheBytes must be a number from 0 up");
+  }
+  const hints = hintsOf(expected);
+  const cache = new RangeCache(await openOrigin(source, signal), cacheBytes);
+  const facts = await withStream(
+    cache,
+    hints,
+    async (stream) => describe(stream, expected, cache.length),
+    signal,
+  );
+  return {
+    ...facts,
+    read: async ({ region, signal, ...rest } = {}) => {
+      const [unknown] = Object.keys(rest);
+      if (unknown !== undefined) {
+        throw new LinquantError("invalid-config", `read takes region and signal, not "${unknown}"`);
+      }
+      return withStream(cache, hints, (stream) => arrayOf(stream, expected, region), signal);
+    },
+  };
+}
+
+/**
  * Decodes a stream, or a region of it, into a new array.
  *
  * @throws {LinquantError}
  */
 export async function decode(source: Source, options: DecodeOptions = {}): Promise<NdArray> {
-  const { region, ...expected } = options;
+  const { region, signal, ...expected } = options;
+  if (region) {
+    const handle = await open(source, { ...expected, cacheBytes: 0, signal });
+    return handle.read({ region, signal });
+  }
   const hints = hintsOf(expected);
-  return withStream(await openSource(source, region ? "part" : "all"), hints, async (stream) => {
-    const { dtype } = typeOf(stream.info, expected);
-    const { bytes, shape } = await stream.decode(
-      region && spansOf(region, stream.info.arrayType.shape),
-    );
-    const kept = shape.filter((_, axis) => typeof region?.[axis] !== "number");
-    return { data: viewAs(dtype, bytes.buffer), shape: kept, dtype } as NdArray;
-  });
+  const cache = new RangeCache(await openOrigin(source, signal, "all"), 0);
+  return withStream(cache, hints, (stream) => arrayOf(stream, expected), signal);
 }
 
 /**
@@ -109,11 +181,10 @@ export async function decode(source: Source, options: DecodeOptions = {}): Promi
 export async function info(source: Source, options: InfoOptions = {}): Promise<Info> {
   const { headerOnly, ...expected } = options;
   const hints = hintsOf(expected);
-  const reader = await openSource(source, headerOnly ? "part" : "all");
-  return withStream(reader, hints, async (stream) => {
-    const type = typeOf(stream.info, expected);
+  const cache = new RangeCache(await openOrigin(source, undefined, headerOnly ? "part" : "all"), 0);
+  return withStream(cache, hints, async (stream) => {
+    const facts = describe(stream, expected, cache.length);
     if (!headerOnly) await stream.check();
-    const { config, details } = stream.info;
-    return { ...type, config, encodedSize: reader.length, details: JSON.parse(details) };
+    return facts;
   });
 }

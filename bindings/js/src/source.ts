@@ -4,7 +4,6 @@ import { LinquantError } from "./error.js";
 import { blobOrigin, type FileHandleLike, handleOrigin, isFileHandle } from "./file.js";
 import { download, remoteOrigin } from "./http.js";
 import { memoryOrigin, type Origin } from "./origin.js";
-import { coalescingReader, memoryReader, type Reader } from "./reader.js";
 
 /**
  * An encoded stream: its bytes, a `Blob` or `File`, a `FileHandle` of Node's, or where to fetch it.
@@ -35,11 +34,4 @@ export async function openOrigin(
     "invalid-input",
     `a stream must be bytes, a Blob, a FileHandle, a URL or a Request, not ${tag}`,
   );
-}
-
-/** A reader of `source`, of which the caller will read all or only a part. */
-export async function openSource(source: Source, extent: "all" | "part"): Promise<Reader> {
-  const { length, held, request } = await openOrigin(source, undefined, extent);
-  const whole = held.find(({ bytes }) => bytes.length === length);
-  return whole ? memoryReader(whole.bytes) : coalescingReader(length, request, held);
 }

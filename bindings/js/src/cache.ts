@@ -1,0 +1,198 @@
+// The bytes of one stream that have arrived or are on their way, shared by all its reads.
+import type { Origin, Piece, Range } from "./origin.js";
+import { bridged, joined } from "./ranges.js";
+
+/** What bytes are wanted for. The header and the index are kept for good. */
+export type Part = "header" | "index" | "tiles";
+
+// A decoder asks for its index a page at a time, and each page would cost a round trip.
+const INDEX_READ_AHEAD = 256 << 10;
+// Browsers fail requests when thousands are pending, and Node opens a socket for each.
+const MAX_REQUESTS = 64;
+
+/** The range of one request. */
+interface Segment extends Range {
+  bytes?: Uint8Array;
+  arrival?: Promise<void>;
+  canceller?: AbortController;
+  /** The reads that are waiting with it in hand. */
+  users: number;
+}
+
+/** Settles as `work` does, or rejects as soon as `signal` aborts. */
+function unlessAborted(work: Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
+  });
+}
+
+/** Those of `segments`, which are in order and disjoint, that hold some of a range. */
+function overlapping(segments: Segment[], range: Range): Segment[] {
+  const first = firstBeyond(segments, range.start);
+  let last = first;
+  while (last < segments.length && segments[last]!.start < range.end) last++;
+  return segments.slice(first, last);
+}
+
+function firstBeyond(segments: Segment[], position: number): number {
+  let [low, high] = [0, segments.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (segments[middle]!.end > position) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function cut({ start, bytes }: Piece, range: Range): Uint8Array {
+  return bytes.subarray(Math.max(0, range.start - start), range.end - start);
+}
+
+function assemble(segments: Segment[], range: Range): Uint8Array {
+  const pieces = overlapping(segments, range) as Piece[];
+  if (pieces.length === 1) return cut(pieces[0]!, range);
+  const bytes = new Uint8Array(range.end - range.start);
+  for (const piece of pieces) bytes.set(cut(piece, range), Math.max(0, piece.start - range.start));
+  return bytes;
+}
+
+/** Reads an origin, and keeps up to `capacity` bytes of the tiles that were used last. */
+export class RangeCache {
+  readonly length: number;
+  /** In order, and disjoint. */
+  private readonly segments: Segment[] = [];
+  /** The segments of tiles that have arrived, the least recently used first. */
+  private readonly evictable = new Set<Segment>();
+  private evictableBytes = 0;
+  /** The stream, if it is in memory or its server sent all of it. */
+  private whole: Uint8Array | undefined;
+  private requests = 0;
+  private readonly queue: (() => void)[] = [];
+
+  constructor(
+    private readonly origin: Origin,
+    private readonly capacity: number,
+  ) {
+    this.length = origin.length;
+    for (const piece of origin.held) {
+      if (piece.bytes.length === this.length) this.whole = piece.bytes;
+      const held = { start: piece.start, end: piece.start + piece.bytes.length };
+      for (const range of this.missing([held])) {
+        this.insert({ ...range, bytes: cut(piece, range), users: 0 });
+      }
+    }
+  }
+
+  /** The bytes of each range; fewer where the stream ends first. */
+  async read(asked: Range[], part: Part, signal?: AbortSignal): Promise<Uint8Array[]> {
+    signal?.throwIfAborted();
+    const { whole, length } = this;
+    if (whole) return asked.map(({ start, end }) => whole.subarray(start, end));
+    const ranges = asked.map(({ start, end }) => ({
+      start: Math.min(start, length),
+      end: Math.min(end, length),
+    }));
+    const runs = joined(ranges);
+    for (const range of this.plan(runs, part)) this.begin(range, part);
+    const used = [...new Set(runs.flatMap((run) => overlapping(this.segments, run)))];
+    for (const segment of used) {
+      segment.users++;
+      if (this.evictable.delete(segment)) this.evictable.add(segment);
+    }
+    try {
+      await unlessAborted(Promise.all(used.map((segment) => segment.arrival)), signal);
+      return ranges.map((range) => assemble(used, range));
+    } finally {
+      for (const segment of used) {
+        if (--segment.users > 0 || segment.bytes) continue;
+        this.remove(segment);
+        segment.canceller?.abort();
+      }
+    }
+  }
+
+  /** The requests to make. Each holds some of `runs`, so the read that makes it waits for it. */
+  private plan(runs: Range[], part: Part): Range[] {
+    const missing = this.missing(runs);
+    if (part !== "index") {
+      return bridged(missing, (gap) => overlapping(this.segments, gap).length === 0);
+    }
+    const last = missing.at(-1);
+    if (last) {
+      const next = this.segments[firstBeyond(this.segments, last.end)]?.start ?? this.length;
+      last.end = Math.min(next, last.end + INDEX_READ_AHEAD);
+    }
+    return missing;
+  }
+
+  private missing(runs: Range[]): Range[] {
+    const holes: Range[] = [];
+    for (const run of runs) {
+      let { start } = run;
+      for (const segment of overlapping(this.segments, run)) {
+        if (start < segment.start) holes.push({ start, end: segment.start });
+        start = segment.end;
+      }
+      if (start < run.end) holes.push({ start, end: run.end });
+    }
+    return holes;
+  }
+
+  private begin(range: Range, part: Part): void {
+    const canceller = new AbortController();
+    const segment: Segment = { ...range, canceller, users: 0 };
+    this.insert(segment);
+    segment.arrival = this.request(range, canceller.signal).then(
+      (bytes) => {
+        if (canceller.signal.aborted) return;
+        segment.bytes = bytes;
+        if (part === "tiles") this.admit(segment);
+      },
+      (error) => {
+        // A later read asks again.
+        this.remove(segment);
+        throw error;
+      },
+    );
+  }
+
+  private async request(range: Range, signal: AbortSignal): Promise<Uint8Array> {
+    if (this.requests < MAX_REQUESTS) this.requests++;
+    else await new Promise<void>((resolve) => this.queue.push(resolve));
+    try {
+      signal.throwIfAborted();
+      if (this.whole) return this.whole.subarray(range.start, range.end);
+      const piece = await this.origin.request(range, signal);
+      if (piece.bytes.length === this.length) this.whole ??= piece.bytes;
+      const bytes = cut(piece, range);
+      // A view would keep the rest of a longer answer alive, uncounted.
+      return bytes.length < piece.bytes.length ? bytes.slice() : bytes;
+    } finally {
+      const next = this.queue.shift();
+      if (next) next();
+      else this.requests--;
+    }
+  }
+
+  private admit(segment: Segment): void {
+    this.evictable.add(segment);
+    this.evictableBytes += segment.end - segment.start;
+    for (const oldest of this.evictable) {
+      if (this.evictableBytes <= this.capacity) break;
+      this.evictable.delete(oldest);
+      this.evictableBytes -= oldest.end - oldest.start;
+      this.remove(oldest);
+    }
+  }
+
+  private insert(segment: Segment): void {
+    this.segments.splice(firstBeyond(this.segments, segment.start), 0, segment);
+  }
+
+  private remove(segment: Segment): void {
+    const at = firstBeyond(this.segments, segment.start);
+    if (this.segments[at] === segment) this.segments.splice(at, 1);
+  }
+}
