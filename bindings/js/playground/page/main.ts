@@ -7,6 +7,7 @@ import { find } from "./dom";
 import { drawPictures, onSliceChange, resetSlices, sliceIndices } from "./panels";
 import { drawPlot } from "./plot";
 import { showArray, showOutcome, showProblem, spellFill, stemOf } from "./report";
+import { markShownVariable, onVariableChange, showVariables } from "./variables";
 
 const worker = new Worker(new URL("../worker/workbench.ts", import.meta.url), { type: "module" });
 const workbench = wrap<Workbench>(worker);
@@ -45,17 +46,20 @@ function setResult(next: typeof result): void {
     button.disabled = !result;
 }
 
-function open(source: File | SampleName): void {
+function open(source: File | SampleName, variable?: string): void {
   const name = typeof source === "string" ? `${source}.npy` : source.name;
   showProblem("");
   schedule("open", async () => {
-    const summary = await workbench.open(source).catch((error: Error) => {
+    const summary = await workbench.open(source, variable).catch((error: Error) => {
+      markShownVariable();
       throw new Error(`Cannot open “${name}”: ${error.message}.`);
     });
     array = { name, summary, asItCame: true };
     curve.key = "";
     for (const button of samples) button.ariaPressed = String(button.value === source);
     showArray(name, summary);
+    showVariables(source, summary);
+    if (summary.variables?.passedOver) showProblem(`Cannot open ${summary.variables.passedOver}.`);
     resetFor(summary);
     resetSlices(summary.planes);
     schedule("run", run);
@@ -135,6 +139,7 @@ onSettingsChange(() => {
   schedule("run", run);
 });
 onSliceChange(() => schedule("draw", draw));
+onVariableChange(open);
 for (const button of samples)
   button.addEventListener("click", () => open(button.value as SampleName));
 

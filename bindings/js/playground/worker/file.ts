@@ -1,9 +1,11 @@
 // Tells from its first bytes what a dropped file is, and reads it.
-import { decode, type Info, info, type NdArray } from "linquant";
+import { type Dtype, decode, type Info, info, type NdArray } from "linquant";
+import { shapeObstacle } from "./limits";
 import { NPY_MAGIC, readNpy } from "./npy";
+import { openVariable } from "./variables/open";
 
 const MAX_FILE_BYTES = 2 ** 30;
-const MAX_ELEMENTS = 2 ** 27;
+const HDF5_MAGIC = "\x89HDF\r\n\x1a\n";
 const LINQUANT_MAGIC = "\x89LQ";
 const RESAVE = "save the array that you want with numpy.save";
 
@@ -11,7 +13,8 @@ const OTHER_FORMATS: [RegExp, string][] = [
   [/^$/, "it is empty"],
   [/^PK/, "it is a .npz or ZIP archive; unzip it, and open one of the .npy files inside"],
   [/^.\x8b/s, "it is compressed with gzip; unpack it first"],
-  [/^(\x89HDF|CDF)/, `it is a netCDF or HDF5 file; ${RESAVE}`],
+  [/^CDF/, "it starts as netCDF does, but is cut short or of an unknown version"],
+  [/^.{1,3}HDF/s, "it starts as HDF5 does, but is cut short or was rewritten as text"],
   [/^GRIB/, `it is a GRIB file; ${RESAVE}`],
   [/^version https:/, "it is a Git LFS pointer; run git lfs pull to get the file"],
   [/^.{2,6}NUMPY/s, "it is a .npy file that was rewritten as text; copy it again, as binary"],
@@ -27,24 +30,27 @@ export interface Variable {
   scale?: number;
   offset?: number;
   units?: string;
+  /** Which library the Python to copy reads it with: netCDF4, or h5py for plain HDF5. */
+  format: "netcdf" | "hdf5";
+}
+
+export interface Variables {
+  choices: { name: string; dtype: Dtype; shape: number[] }[];
+  /** Why the file's main variable was not the one opened. */
+  passedOver?: string;
 }
 
 /** An array, and the linquant stream or the variable that it came from, if any. */
 export interface Opened {
   array: NdArray;
   variable?: Variable;
+  variables?: Variables;
   stream?: { bytes: Uint8Array<ArrayBuffer>; info: Info };
 }
 
 function checkCount(shape: number[]): void {
-  const count = shape.reduce((a, b) => a * b, 1);
-  if (count === 0)
-    throw new Error(`its shape is (${shape.join(", ")}), so there is nothing to show`);
-  if (count > MAX_ELEMENTS) {
-    throw new Error(
-      `it has ${count} values, and this page takes ${MAX_ELEMENTS}; the command line has no limit`,
-    );
-  }
+  const obstacle = shapeObstacle(shape);
+  if (obstacle) throw new Error(obstacle);
 }
 
 async function contentOf(file: Blob): Promise<Uint8Array<ArrayBuffer>> {
@@ -53,7 +59,16 @@ async function contentOf(file: Blob): Promise<Uint8Array<ArrayBuffer>> {
   return new Uint8Array(await file.arrayBuffer());
 }
 
-export async function openFile(file: Blob): Promise<Opened> {
+/** HDF5 starts at byte 0, or after a user's block of 512 bytes, 1024, 2048 and so on. */
+async function isHdf5(file: Blob): Promise<boolean> {
+  for (let at = 0; at < file.size; at = Math.max(512, 2 * at)) {
+    const bytes = new Uint8Array(await file.slice(at, at + HDF5_MAGIC.length).arrayBuffer());
+    if (String.fromCharCode(...bytes) === HDF5_MAGIC) return true;
+  }
+  return false;
+}
+
+export async function openFile(file: File, variable?: string): Promise<Opened> {
   const first = await file
     .slice(0, 16)
     .arrayBuffer()
@@ -72,6 +87,13 @@ export async function openFile(file: Blob): Promise<Opened> {
     checkCount(stream.info.shape);
     return { array: await decode(bytes), stream };
   }
+  if (start.startsWith("CDF\x01") || start.startsWith("CDF\x02"))
+    return openVariable(file, "netcdf", variable);
+  if (start.startsWith("CDF\x05"))
+    throw new Error("it is in netCDF's CDF-5 format; convert it with nccopy -k nc4");
+  if (start.startsWith("\x0e\x03\x13\x01"))
+    throw new Error("it is an HDF4 file; convert it with h4toh5");
+  if (await isHdf5(file)) return openVariable(file, "hdf5", variable);
   const other = OTHER_FORMATS.find(([pattern]) => pattern.test(start));
-  throw new Error(other?.[1] ?? `it is neither a .npy file nor a linquant file; ${RESAVE}`);
+  throw new Error(other?.[1] ?? `it is neither a .npy, netCDF, HDF5 nor linquant file; ${RESAVE}`);
 }

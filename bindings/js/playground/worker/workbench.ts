@@ -9,7 +9,7 @@ import {
   resolveConfig,
 } from "linquant";
 import { excerptOf } from "./excerpt";
-import { type Opened, openFile, type Variable } from "./file";
+import { type Opened, openFile, type Variable, type Variables } from "./file";
 import { writeNpy } from "./npy";
 import { type Picture, type Planes, pictureOf, planesOf } from "./planes";
 import { SAMPLES, type SampleName } from "./samples";
@@ -34,6 +34,7 @@ export interface Summary extends Extent {
   /** The config of a linquant file. */
   config?: string;
   variable?: Variable;
+  variables?: Variables;
 }
 
 export interface Outcome extends Extent {
@@ -71,8 +72,9 @@ function optionsOf({ mode, amount, packing, fills }: Settings): CodecOptions {
 
 const workbench = {
   /** Takes up another array. If that fails, the last one stays. */
-  async open(source: Blob | SampleName): Promise<Summary> {
-    opened = typeof source === "string" ? { array: SAMPLES[source]() } : await openFile(source);
+  async open(source: File | SampleName, name?: string): Promise<Summary> {
+    opened =
+      typeof source === "string" ? { array: SAMPLES[source]() } : await openFile(source, name);
     const { array, stream, variable } = opened;
     const { dtype, shape } = array;
     planes = planesOf(shape, partsOf(array));
@@ -87,6 +89,7 @@ const workbench = {
       planes,
       config: stream?.info.config,
       variable,
+      variables: opened.variables,
     };
   },
 

@@ -1,0 +1,35 @@
+// Opens a variable in a worker of its own. Ending that worker frees the reader's memory, and
+// whatever state a damaged file left the HDF5 library in.
+import { wrap } from "comlink";
+import { decode } from "linquant";
+import type { Opened } from "../file";
+import type { Format, Read } from "./reader";
+
+const MAX_SECONDS = 120;
+
+/** Without a `name`, takes the variable that is most likely to be the file's data. */
+export async function openVariable(file: File, format: Format, name?: string): Promise<Opened> {
+  const worker = new Worker(new URL("./reader.ts", import.meta.url), { type: "module" });
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const failure = new Promise<never>((_, reject) => {
+    const late = `reading it took over this page's ${MAX_SECONDS} seconds; it may be damaged`;
+    timer = setTimeout(() => reject(new Error(late)), 1000 * MAX_SECONDS);
+    worker.addEventListener("error", (event) => {
+      event.preventDefault();
+      reject(new Error("the reader for its format did not load, or stopped"));
+    });
+  });
+  const { bytes, layout, variable, variables } = await Promise.race([
+    wrap<Read>(worker)(file, format, name),
+    failure,
+  ]).finally(() => {
+    clearTimeout(timer);
+    worker.terminate();
+  });
+  const array = await decode(bytes, { codec: "bytes", ...layout });
+  return {
+    array,
+    variable: { ...variable, file: file.name, format },
+    variables,
+  };
+}
