@@ -6,7 +6,7 @@ import { bridged, joined } from "./ranges.js";
 export type Part = "header" | "index" | "tiles";
 
 // A decoder asks for its index a page at a time, and each page would cost a round trip.
-const INDEX_READ_AHEAD = 256 << 10;
+const INDEX_MARGIN = 256 << 10;
 // Browsers fail requests when thousands are pending, and Node opens a socket for each.
 const MAX_REQUESTS = 64;
 
@@ -61,6 +61,8 @@ function assemble(segments: Segment[], range: Range): Uint8Array {
 /** Reads an origin, and keeps up to `capacity` bytes of the tiles that were used last. */
 export class RangeCache {
   readonly length: number;
+  /** Where the index starts, once that is known. It runs to the end of the stream. */
+  indexStart: number | undefined;
   /** In order, and disjoint. */
   private readonly segments: Segment[] = [];
   /** The segments of tiles that have arrived, the least recently used first. */
@@ -119,10 +121,13 @@ export class RangeCache {
     if (part !== "index") {
       return bridged(missing, (gap) => overlapping(this.segments, gap).length === 0);
     }
-    const last = missing.at(-1);
-    if (last) {
+    const [first, last] = [missing[0], missing.at(-1)];
+    if (first && last) {
+      const previous = this.segments[firstBeyond(this.segments, first.start) - 1]?.end ?? 0;
+      const floor = Math.min(first.start, this.indexStart ?? first.start);
+      first.start = Math.max(previous, floor, first.start - INDEX_MARGIN);
       const next = this.segments[firstBeyond(this.segments, last.end)]?.start ?? this.length;
-      last.end = Math.min(next, last.end + INDEX_READ_AHEAD);
+      last.end = Math.min(next, last.end + INDEX_MARGIN);
     }
     return missing;
   }

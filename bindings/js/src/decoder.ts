@@ -26,6 +26,12 @@ export class OpenStream {
     readonly info: StreamInfo,
   ) {}
 
+  /** Where the index starts, if there is one: a whole read asks for it first. Call nothing after. */
+  findIndex(): number | undefined {
+    const step = this.decoder.next();
+    return step.tag === "fetch" ? Number(step.val.start) : undefined;
+  }
+
   /** Decodes every tile, and keeps none. */
   check(): Promise<void> {
     return this.decodeTiles(() => {});

@@ -7,6 +7,7 @@ import { checkDtype, type Dtype, type NdArray, viewAs } from "./dtype.js";
 import { encodeElements } from "./encoder.js";
 import { LinquantError } from "./error.js";
 import { openOrigin, type Source } from "./source.js";
+import { uncached } from "./uncached.js";
 
 export type { ArrayInput, Region } from "./array.js";
 export type { CodecOptions, FillValue } from "./config.js";
@@ -138,11 +139,14 @@ export async function open(source: Source, options: OpenOptions = {}): Promise<H
     throw new LinquantError("invalid-config", "cacheBytes must be a number from 0 up");
   }
   const hints = hintsOf(expected);
-  const cache = new RangeCache(await openOrigin(source, signal), cacheBytes);
+  const cache = new RangeCache(await openOrigin(uncached(source), signal), cacheBytes);
   const facts = await withStream(
     cache,
     hints,
-    async (stream) => describe(stream, expected, cache.length),
+    async (stream) => {
+      cache.indexStart = stream.findIndex();
+      return describe(stream, expected, cache.length);
+    },
     signal,
   );
   return {

@@ -68,6 +68,41 @@ async function inChromium(t, stream) {
   };
 }
 
+/** The bytes of some tiles, and of the index and seal, as docs/format.md lays them out. */
+function sizesOf(stream, count, tiles) {
+  const view = new DataView(stream.buffer, stream.byteOffset, stream.length);
+  const index = 4 * count + 4;
+  const end = (tile) => view.getUint32(stream.length - index + 4 * tile, true);
+  return { index, own: tiles.reduce((sum, tile) => sum + end(tile) - end(tile - 1), 0) };
+}
+
+const map = field(3605, 7200);
+
+for (const tileShape of [undefined, [256, 256]]) {
+  test(`a map with ${tileShape ?? "default"} tiles pans in few round trips`, async (t) => {
+    const stream = await encode(map, { absError: 0.01, tileShape });
+    const read = await inChromium(t, stream);
+    const first = await read(windowAt(1000, 4000));
+    assert.ok(first.trips <= 3, JSON.stringify(first));
+    if (tileShape) {
+      const tiles = [3, 4].flatMap((row) => [row * 29 + 15, row * 29 + 16]);
+      const { index, own } = sizesOf(stream, 15 * 29, tiles);
+      assert.ok(first.bytes - index <= 1.2 * own, `${first.bytes} for ${own}`);
+    }
+    for (const corner of [
+      [1000, 4256],
+      [1100, 3500],
+      [3349, 6944],
+      [0, 0],
+      [2000, 3500],
+    ]) {
+      const later = await read(windowAt(...corner));
+      assert.ok(later.trips <= 1, JSON.stringify(later));
+    }
+    assert.equal((await read(windowAt(1000, 4000))).requests, 0);
+  });
+}
+
 test("a point's series, in tiles along time, fetches under 5% of the file", async (t) => {
   const stream = await encode(field(730, 90, 180), { absError: 0.01, tileShape: [73, 16, 16] });
   const { bytes } = await (await inChromium(t, stream))([null, 40, 100]);
