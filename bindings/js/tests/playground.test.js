@@ -84,8 +84,10 @@ test("a file with settings that the form lacks is labelled as it was written", a
     assert.equal(await text("#max-error .value"), value);
     assert.match(await text("#max-error .note"), note);
     assert.equal(await page.inputValue("#fill"), "-9999.0");
-    assert.match(await text("#file-note"), /valid_range, keep_extremes, tile_shape/);
-    assert.match(await text("#command"), /--config '.*"tile_shape":\[1,2\]/);
+    assert.match(await text("#file-note"), /tile_shape/);
+    assert.equal(await page.inputValue("#valid-max"), "100.0");
+    assert.ok(await page.isChecked("#keep-extremes"));
+    assert.match(await text("#shell-line"), /--config '.*"tile_shape":\[1,2\]/);
   }
   await page.getByRole("button", { name: "Weather", exact: true }).click();
   assert.equal(await text("#beyond-form"), "");
@@ -126,11 +128,13 @@ test("the figures are those of the downloads", async () => {
   ];
   const errors = original.map((value, at) => Math.abs(decoded[at] - value));
   const rounded = (value) => String(Number(value.toPrecision(3)));
-  assert.equal(await text("#max-error .value"), rounded(Math.max(...errors)));
-  assert.equal(
-    await text("#rms-error .value"),
-    rounded(Math.hypot(...errors) / Math.sqrt(errors.length)),
-  );
+  for (const [id, error] of [
+    ["max-error", Math.max(...errors)],
+    ["rms-error", Math.hypot(...errors) / Math.sqrt(errors.length)],
+  ]) {
+    const shown = Number(await text(`#${id} .value`));
+    assert.ok(shown <= error && shown > 0.99 * error, `${shown} for ${error}`);
+  }
   assert.equal(
     await text("#ratio .value"),
     `${rounded(original.byteLength / (await save("encoded")).bytes.length)}×`,
@@ -149,7 +153,7 @@ test("a dropped linquant file shows its settings and decodes as on the command l
     [...read("given.lq")],
   );
   await page.dispatchEvent("main", "drop", { dataTransfer });
-  assert.match(await text("#command"), /--rel-error 0.003 --packing small --fill-value=-9999$/);
+  assert.match(await text("#shell-line"), /--rel-error 0.003 --packing small --fill-value=-9999$/);
   assert.deepEqual((await save("decoded")).bytes, read("given.npy"));
   assert.deepEqual((await save("encoded")).bytes, read("given.lq"));
 });
@@ -217,7 +221,7 @@ test("a fill matches by its bits, as in the codec", async () => {
   assert.match(await text("#range"), /25% missing/);
   await page.getByLabel("Fill values").fill("-0");
   assert.match(await text("#range"), /50% missing/);
-  assert.match(await text("#command"), /--fill-value=-0\.0$/);
+  assert.match(await text("#shell-line"), /--fill-value=-0\.0$/);
 });
 
 test("a fill that just misses netCDF's draws a warning, until it is put right", async () => {
@@ -244,7 +248,7 @@ test("a file's name stays text, on the page and in the command", async () => {
   assert.equal(await page.locator("main img").count(), 0);
   run(
     "sh",
-    ["-c", `PATH="$1" && ${await text("#command")}`, "sh", dirname(program("LINQUANT_CLI"))],
+    ["-c", `PATH="$1" && ${await text("#shell-line")}`, "sh", dirname(program("LINQUANT_CLI"))],
     folder,
   );
   assert.deepEqual((await save("encoded")).bytes, read(name.replace(".npy", ".lq")));
@@ -267,7 +271,7 @@ test("the plot of a large array says that it is an estimate, and is close", asyn
   await page.getByText("Estimated from the middle 20% of the array.").waitFor();
   await page.waitForSelector("#plot[aria-busy=false]");
   const point = page.locator("#plot .plain circle").nth(3);
-  const estimate = Number(/plain: (.*) MB/.exec(await point.textContent())[1]);
+  const estimate = Number(/plain: (.*) MiB/.exec(await point.textContent())[1]);
   await point.click();
   assert.ok(Math.abs(estimate / Number.parseFloat(await text("#size .value")) - 1) < 0.02);
 });
@@ -296,6 +300,9 @@ test("the keyboard alone works the page", async () => {
     "ArrowRight",
     "Tab",
   );
+  await settled();
+  // Past the two extremes, the two limits and the checkbox.
+  await press("Tab", "Tab", "Tab", "Tab", "Tab");
   cli("encode same/f4/clean.npy keys.lq --bits 11 --packing small");
   assert.deepEqual((await download(() => press("Tab", "Enter"))).bytes, read("keys.lq"));
 

@@ -1,12 +1,20 @@
 // The form of settings.
+import { type Mode, type Packing, type Settings, storedAmount } from "../worker/settings";
 import type { Extent } from "../worker/values";
-import type { Mode, Packing, Settings, Summary } from "../worker/workbench";
+import type { Summary } from "../worker/workbench";
 import { find, setText } from "./dom";
+import { readFills, setFills } from "./fills";
+import { formatNumber } from "./format";
+import { parseBound, parseStored, spellExactly } from "./numbers";
 
 const MODES: Record<Mode, { label: string; hint: string }> = {
   absError: {
     label: "Largest error",
     hint: "Every value stays within this; 0 is lossless. In Zarr, chunks have no seams.",
+  },
+  pointwiseError: {
+    label: "Share of each value",
+    hint: "0.01 keeps every value within 1% of itself, and zero exact. In Zarr, chunks have no seams.",
   },
   relError: {
     label: "Share of the range",
@@ -29,12 +37,16 @@ const form = find<HTMLFormElement>("#settings");
 const amount = find<HTMLInputElement>("#amount");
 const slider = find<HTMLInputElement>("#amount-slider");
 const fill = find<HTMLInputElement>("#fill");
+const limits = ["#valid-min", "#valid-max"].map((id) => find<HTMLInputElement>(id));
+const keepExtremes = find<HTMLInputElement>("#keep-extremes");
 const choice = (name: string): RadioNodeList => form.elements.namedItem(name) as RadioNodeList;
 const mode = (): Mode => choice("mode").value as Mode;
 
 // Half the array's range: the whole may overflow.
 let halfRange = 0.5;
-// What each mode was last set to, so that going back to it loses nothing.
+let variable: Summary["variable"];
+let step: Settings["step"];
+// What the user or the file set in each mode. Any other amount follows the array's range.
 let amounts: Partial<Record<Mode, string>> = {};
 
 /** The slider's stops, from the coarsest to the finest. */
@@ -51,31 +63,11 @@ export function amountsToTry(): number[] {
   return stops().filter((_, at) => mode() !== "bits" || at % 2 === 1);
 }
 
-function parseNumber(text: string, name: string): number {
-  const plain = text.trim().replace("−", "-");
-  if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain)))
-    return Number(plain);
-  const cure = /\d,\d/.test(plain)
-    ? "use a decimal point, and no thousands separator"
-    : "write one like 12, 0.01 or 1e-3";
-  throw new Error(
-    plain ? `${name}: “${plain}” is not a number; ${cure}.` : `${name}: enter a number.`,
+function readLimits(): Settings["validRange"] {
+  const [low = null, high = null] = limits.map(({ value }) =>
+    value.trim() ? parseStored(value, "Valid range") : null,
   );
-}
-
-/** A bound that a double cannot hold is rounded down, so that the one that was typed is met. */
-function parseBound(text: string, name: string): number {
-  const nearest = parseNumber(text, name);
-  const isRoundedUp = /^\s*\+?\d+\s*$/.test(text) && BigInt(text) < nearest;
-  return isRoundedUp ? nearest * (1 - Number.EPSILON / 2) : nearest;
-}
-
-function parseFills(text: string): Settings["fills"] {
-  // NaN and the infinities are always kept.
-  const words = text.split(/,?\s+/).filter((word) => !/^([-+]?(nan|inf|infinity))?$/i.test(word));
-  return words.map((word) =>
-    /^-?\d{16,20}$/.test(word) ? BigInt(word) : parseNumber(word, "Fill values"),
-  );
+  return low === null && high === null ? undefined : [low, high];
 }
 
 /** The settings, or an error that says what to change. */
@@ -86,17 +78,27 @@ export function readSettings(): Settings {
     throw new Error(`${label}: enter a whole number from 1 to 64.`);
   }
   if (value < 0) throw new Error(`${label}: it cannot be negative.`);
+  if (mode() === "pointwiseError" && value >= 1)
+    throw new Error(`${label}: enter less than 1, such as 0.01 for 1%.`);
+  if (mode() === "pointwiseError" && variable?.offset) {
+    throw new Error(
+      `${label}: this variable is packed with an add_offset, so a share of a stored number is no share of its value. Choose Absolute.`,
+    );
+  }
   return {
     mode: mode(),
     amount: value,
     packing: choice("packing").value as Packing,
-    fills: parseFills(fill.value),
+    step,
+    fills: readFills(),
+    validRange: readLimits(),
+    keepExtremes: keepExtremes.checked,
   };
 }
 
 function refresh(): void {
-  amounts[mode()] = amount.value;
-  setText("#amount-label", MODES[mode()].label);
+  const units = mode() === "absError" && variable?.units ? ` (${variable.units})` : "";
+  setText("#amount-label", MODES[mode()].label + units);
   setText("#mode-hint", MODES[mode()].hint);
   setText("#packing-hint", PACKINGS[choice("packing").value as Packing]);
   const distances = stops().map((stop) =>
@@ -114,38 +116,77 @@ function spell(value: number): string {
 }
 
 function restoreAmount(): void {
-  amount.value = amounts[mode()] ?? spell(stops()[mode() === "bits" ? 11 : 6]!);
+  amount.value =
+    amounts[mode()] ??
+    spell(stops()[{ absError: 6, pointwiseError: 3, relError: 6, bits: 11 }[mode()]]!);
 }
 
 function halfRangeOf({ min, max }: Extent): number {
-  return Math.max(max / 2 - min / 2 || Math.abs(max) / 2 || 0.5, 1e-300);
+  const stored = max / 2 - min / 2 || Math.abs(max) / 2 || 0.5;
+  return Math.min(Math.max(stored * (step?.size ?? 1), 1e-300), Number.MAX_VALUE);
 }
 
-/** Fits the slider to the range of the values that are not missing. */
-export function setRange(extent: Extent): void {
+/**
+ * Fits the slider, and a bound that nobody set, to the range of the values that are not missing.
+ * Returns whether the bound moved.
+ */
+export function fitTo(extent: Extent): boolean {
+  const before = amount.value;
   halfRange = halfRangeOf(extent);
+  if (amounts[mode()] === undefined) restoreAmount();
   refresh();
+  return amount.value !== before;
+}
+
+/** Says what a bound comes to in a packed variable's stored numbers. */
+export function showSteps(settings: Settings): void {
+  const { mode, step } = settings;
+  const steps = storedAmount(settings);
+  const bound =
+    mode === "absError" && step?.isWhole
+      ? `The bound is rounded down to ${steps} of them${steps ? "" : ", which is lossless"}. `
+      : "";
+  const packed = `Packed in steps of ${formatNumber(step?.size ?? 1, 6)}. ${bound}`;
+  setText("#steps", step ? `${packed}Fills, limits and pictures are in stored numbers.` : "");
 }
 
 function takeConfig(config: string): void {
   const stated = JSON.parse(config);
-  const found = { absError: stated.abs_error, relError: stated.rel_error, bits: stated.bits };
-  // The form has no pointwise mode.
+  const found = {
+    pointwiseError: stated.pointwise_error,
+    absError: stated.abs_error,
+    relError: stated.rel_error,
+    bits: stated.bits,
+  };
   const [name, value] = Object.entries(found).find(([, given]) => given !== undefined) ?? [];
   choice("mode").value = name ?? "absError";
   choice("packing").value = stated.packing;
+  keepExtremes.checked = stated.keep_extremes === true;
   if (value !== undefined) amounts[mode()] = spell(value);
-  // Read as text, which keeps 64-bit integers exact. The field takes decimal numbers only.
+  // Read as text, which keeps 64-bit integers exact. The fields take decimal numbers only.
   const decimal = config.replace(/"(NaN|-?Infinity|0x\w+)"/g, "");
   const [, fills = ""] = decimal.match(/"fill_value":([^"]*)/) ?? [];
   if (!fill.disabled) fill.value = fills.match(/[-+.\de]+/g)?.join(" ") ?? "";
+  const [, ...ends] = decimal.match(/"valid_range":\[(.*?),(.*?)\]/) ?? [];
+  for (const [end, field] of limits.entries()) field.value = ends[end]?.replace("null", "") ?? "";
 }
 
 /** Starts over with settings that suit an array. */
 export function resetFor(summary: Summary): void {
   amounts = {};
-  fill.value = "";
+  variable = summary.variable;
+  const size = Math.abs(variable?.scale ?? 1);
+  const isScaled = size !== 1 && size > 0 && Number.isFinite(size);
+  step = isScaled ? { size, isWhole: summary.dtype.includes("int") } : undefined;
+  if (variable?.offset && mode() === "pointwiseError") choice("mode").value = "absError";
   fill.disabled = /^(complex|bool|bitmask)/.test(summary.dtype);
+  setFills(variable?.fills.filter((value) => Number.isFinite(Number(value))) ?? []);
+  for (const [end, field] of limits.entries()) {
+    const limit = variable?.validRange?.[end] ?? Number.NaN;
+    field.value = Number.isFinite(Number(limit)) ? spellExactly(limit) : "";
+    field.disabled = /^(bool|bitmask)/.test(summary.dtype);
+  }
+  keepExtremes.checked = false;
   halfRange = halfRangeOf(summary);
   if (summary.config) takeConfig(summary.config);
   restoreAmount();
@@ -162,6 +203,7 @@ export function onSettingsChange(listener: () => void): void {
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
     if (target === slider) amount.value = spell(stops()[slider.valueAsNumber]!);
+    if (target === slider || target === amount) amounts[mode()] = amount.value;
     if ((target as HTMLInputElement).name === "mode") restoreAmount();
     refresh();
     listener();

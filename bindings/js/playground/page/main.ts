@@ -1,12 +1,23 @@
 // Connects the page to the worker.
 import { wrap } from "comlink";
 import type { SampleName } from "../worker/samples";
-import type { Outcome, Settings, Summary, Trial, Workbench } from "../worker/workbench";
-import { amountsToTry, onSettingsChange, readSettings, resetFor, setRange } from "./controls";
+import type { Settings } from "../worker/settings";
+import type { Outcome, Summary, Trial, Workbench } from "../worker/workbench";
+import { stemOf } from "./commands";
+import {
+  amountsToTry,
+  fitTo,
+  onSettingsChange,
+  readSettings,
+  resetFor,
+  showSteps,
+} from "./controls";
 import { find } from "./dom";
+import { clearFillButtons, showFills } from "./fills";
+import { spellExactly } from "./numbers";
 import { drawPictures, onSliceChange, resetSlices, sliceIndices } from "./panels";
 import { drawPlot } from "./plot";
-import { showArray, showOutcome, showProblem, spellFill, stemOf } from "./report";
+import { showArray, showOutcome, showProblem } from "./report";
 import { markShownVariable, onVariableChange, showVariables } from "./variables";
 
 const worker = new Worker(new URL("../worker/workbench.ts", import.meta.url), { type: "module" });
@@ -71,13 +82,21 @@ async function run(): Promise<void> {
   try {
     const settings = readSettings();
     const outcome = await workbench.run(settings, array.asItCame);
+    if (fitTo(outcome)) return await run();
     setResult({ settings, outcome });
     showOutcome(array.name, array.summary, settings, outcome);
-    setRange(outcome);
-    const key = `${settings.mode} ${settings.fills.map(spellFill)}`;
+    showSteps(settings);
+    showFills(settings.fills, array.summary, outcome);
+    const key = [
+      settings.mode,
+      settings.fills.map(spellExactly),
+      settings.validRange,
+      settings.keepExtremes,
+    ].join(" ");
     if (key !== curve.key) curve = { key, trials: [], untried: amountsToTry() };
   } catch (error) {
     setResult(undefined);
+    clearFillButtons();
     throw error;
   }
   schedule("draw", draw);
@@ -102,7 +121,13 @@ async function plot(): Promise<void> {
     size: outcome.size,
     packing: settings.packing,
   };
-  drawPlot({ elements: array.summary.elements, trials: curve.trials, current });
+  drawPlot({
+    elements: array.summary.elements,
+    trials: curve.trials,
+    current,
+    step: settings.step?.size,
+    isDecoded: array.summary.config !== undefined,
+  });
   const amount = curve.untried.pop();
   find("#plot").ariaBusy = String(amount !== undefined);
   if (amount === undefined) return;

@@ -5,7 +5,7 @@ import type { Picture, Planes } from "../worker/planes";
 import { extentOf } from "../worker/values";
 import type { Pictures } from "../worker/workbench";
 import { find, setText, stamp } from "./dom";
-import { formatNumber } from "./format";
+import { formatError, formatNumber } from "./format";
 
 /** 255 colours as RGBA words. The count is odd, so that one of them is the middle. */
 function palette(interpolate: (share: number) => string): Uint32Array {
@@ -60,7 +60,7 @@ function drawPanel(
   const digits =
     3 + Math.min(13, Math.max(0, Math.ceil(Math.log10(Math.abs(high) / (high - low)) || 0)));
   const ticks = [low, low / 2 + high / 2, high].map((tick) =>
-    formatNumber(tick, high > low ? digits : 6),
+    panel.id === "error" ? formatError(tick) : formatNumber(tick, high > low ? digits : 6),
   );
   for (const [at, tick] of panel.querySelectorAll(".ticks span").entries())
     tick.textContent = ticks[at]!;
@@ -90,7 +90,9 @@ function drawCursor(): void {
       ? ""
       : Number.isNaN(value)
         ? "missing"
-        : formatNumber(value, name === "error" ? 3 : 7);
+        : name === "error"
+          ? formatError(value)
+          : formatNumber(value, 7);
     setText(`#${name} .reading`, text);
     return text && `${name} ${text}`;
   });

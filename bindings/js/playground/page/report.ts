@@ -1,45 +1,15 @@
 // The words and figures about an array and its result.
-import type { Outcome, Settings, Summary } from "../worker/workbench";
+import type { Settings } from "../worker/settings";
+import type { Outcome, Summary } from "../worker/workbench";
+import { showCommands, showCommandsAsItCame } from "./commands";
 import { find, setText } from "./dom";
-import { formatNumber, formatSize } from "./format";
-
-const FLAGS = { absError: "--abs-error", relError: "--rel-error", bits: "--bits" };
-
-const BEYOND_FORM = ["pointwise_error", "valid_range", "keep_extremes", "tile_shape"];
+import { formatBound, formatError, formatNumber, formatSize } from "./format";
 
 /** The settings of a linquant file that the form has no control for. */
 function beyondForm(config = "{}"): string[] {
-  return Object.keys(JSON.parse(config)).filter((key) => BEYOND_FORM.includes(key));
-}
-
-/** A file's name without its extension. */
-export function stemOf(name: string): string {
-  return name.replace(/(?<=.)\.[^.]*$/, "");
-}
-
-/** A file's name as one argument of a POSIX shell, which no command takes for an option. */
-function argument(name: string): string {
-  const path = name.startsWith("-") ? `./${name}` : name;
-  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`;
-}
-
-/** A fill value as the command line takes it. −0 and 0 are different fills. */
-export function spellFill(fill: number | bigint): string {
-  return Object.is(fill, -0) ? "-0.0" : String(fill);
-}
-
-function commandFor(
-  name: string,
-  { config }: Summary,
-  { mode, amount, packing, fills }: Settings,
-): string {
-  const [input, output] = config ? ["ARRAY.npy", "ARRAY.lq"] : [name, `${stemOf(name)}.lq`];
-  const options = [
-    `${FLAGS[mode]} ${amount}`,
-    `--packing ${packing}`,
-    ...fills.map((fill) => `--fill-value=${spellFill(fill)}`),
-  ];
-  return ["linquant encode", argument(input), argument(output), ...options].join(" ");
+  const stated = JSON.parse(config);
+  const keys = "pointwise_error" in stated ? ["abs_error", "tile_shape"] : ["tile_shape"];
+  return keys.filter((key) => key in stated);
 }
 
 function setFigure(id: string, value: string, note: string): void {
@@ -61,13 +31,14 @@ export function showArray(name: string, { dtype, shape, rawSize, config }: Summa
 
 /** The bound that a linquant file states, and a note on it. */
 function statedBound(bound: number | undefined, config = "{}"): [string, string] {
-  const { pointwise_error: share, abs_error: floor } = JSON.parse(config);
+  const { pointwise_error: share, abs_error: floor, bits } = JSON.parse(config);
   if (share !== undefined) {
     const orFloor = floor ? `, or ${formatNumber(floor, 15)} if that is more` : "";
     return [`≤ ${formatNumber(100 * share, 15)}%`, `of each value${orFloor}, as the file states`];
   }
-  if (bound === undefined) return ["–", "needs the original"];
-  return [`≤ ${formatNumber(bound)}`, "as the file states"];
+  if (bound === undefined)
+    return bits ? [`${bits} bits`, "per value, as the file states"] : ["–", "needs the original"];
+  return [`≤ ${formatBound(bound)}`, "as the file states"];
 }
 
 export function showOutcome(
@@ -78,9 +49,14 @@ export function showOutcome(
 ): void {
   const { size, errors, bound, min, max, missing } = outcome;
   const { rawSize, elements, planes } = summary;
+  const { scale = 1, offset = 0, units = "" } = summary.variable ?? {};
+  const withUnits = (text: string): string => `${text} ${units}`.trim();
+  const physical = (error: number): string => withUnits(formatError(error * Math.abs(scale)));
+  const ends = [min, max].map((end) => end * scale + offset).sort((a, b) => a - b);
   const share = formatNumber((100 * missing) / elements / planes.parts, 2);
   const range =
-    missing < elements * planes.parts && `${formatNumber(min, 5)} to ${formatNumber(max, 5)}`;
+    missing < elements * planes.parts &&
+    withUnits(ends.map((end) => formatNumber(end, 5)).join(" to "));
   setText("#range", [range, missing > 0 && `${share}% missing`].filter(Boolean).join(" · "));
   setFigure(
     "ratio",
@@ -93,18 +69,22 @@ export function showOutcome(
     const hasScale = errors.max > 0 && max > min;
     const otherwise = errors.max > 0 ? "all values are equal" : "every value is exact";
     const psnr = formatNumber(-20 * Math.log10(ofRange(errors.rms)));
+    // Against a lossy file's decoded values, no error does not mean exact.
+    const [own] = statedBound(bound, summary.config);
+    const added = summary.config && own !== "≤ 0" && `added to the file's own loss (${own})`;
+    const ofWhole = `${formatError(100 * ofRange(errors.max), 2)}% of the range`;
+    setFigure("max-error", physical(errors.max), added || (hasScale ? ofWhole : otherwise));
     setFigure(
-      "max-error",
-      formatNumber(errors.max),
-      hasScale ? `${formatNumber(100 * ofRange(errors.max), 2)}% of the range` : otherwise,
+      "rms-error",
+      physical(errors.rms),
+      added || (hasScale ? `PSNR ${psnr} dB` : otherwise),
     );
-    setFigure("rms-error", formatNumber(errors.rms), hasScale ? `PSNR ${psnr} dB` : otherwise);
   } else {
     setFigure("max-error", ...statedBound(bound, summary.config));
     setFigure("rms-error", "–", "needs the original");
   }
   setText("#warnings", outcome.warnings.map((warning) => `Warning: ${warning}.`).join(" "));
-  const needsConfig = !errors && beyondForm(summary.config).length > 0;
-  const withConfig = `linquant encode ARRAY.npy ARRAY.lq --config '${summary.config}'`;
-  setText("#command", needsConfig ? withConfig : commandFor(name, summary, settings));
+  showCommands(name, summary, settings);
+  const needsConfig = beyondForm(summary.config).length > 0;
+  if (!errors) showCommandsAsItCame(name, needsConfig ? summary.config : undefined);
 }

@@ -1,29 +1,14 @@
 // Holds the array, and does all the work on it. The page makes one call at a time.
 import { expose } from "comlink";
-import {
-  type CodecOptions,
-  type Dtype,
-  decode,
-  encode,
-  type NdArray,
-  resolveConfig,
-} from "linquant";
+import { type Dtype, decode, encode, type NdArray, resolveConfig } from "linquant";
 import { excerptOf } from "./excerpt";
 import { type Opened, openFile, type Variable, type Variables } from "./file";
+import { unusedFills, withinLimits } from "./missing";
 import { writeNpy } from "./npy";
 import { type Picture, type Planes, pictureOf, planesOf } from "./planes";
 import { SAMPLES, type SampleName } from "./samples";
+import { optionsOf, type Packing, type Settings, type Stored } from "./settings";
 import { type Errors, type Extent, errorAt, errorsOf, extentOf, partsOf, valuesOf } from "./values";
-
-export type Mode = "absError" | "relError" | "bits";
-export type Packing = "plain" | "fast" | "small" | "smallest";
-
-export interface Settings {
-  mode: Mode;
-  amount: number;
-  packing: Packing;
-  fills: (number | bigint)[];
-}
 
 export interface Summary extends Extent {
   dtype: Dtype;
@@ -44,6 +29,7 @@ export interface Outcome extends Extent {
   bound?: number;
   encoded: Blob;
   warnings: string[];
+  unusedFills: Stored[];
 }
 
 export type Pictures = { decoded: Picture; original?: Picture; error?: Picture };
@@ -59,16 +45,12 @@ export interface Trial {
 
 let opened: Opened;
 let planes: Planes;
-let result: { decoded: NdArray; fills: Uint8Array[]; hasOriginal: boolean };
-
-function optionsOf({ mode, amount, packing, fills }: Settings): CodecOptions {
-  const modes = {
-    absError: { absError: amount },
-    relError: { relError: amount },
-    bits: { bits: amount },
-  };
-  return { ...modes[mode], packing, fillValue: fills.length > 1 ? fills : fills[0] };
-}
+let result: {
+  decoded: NdArray;
+  fills: Uint8Array[];
+  limits: Settings["validRange"];
+  hasOriginal: boolean;
+};
 
 const workbench = {
   /** Takes up another array. If that fails, the last one stays. */
@@ -99,19 +81,21 @@ const workbench = {
     const stream = asItCame ? opened.stream : undefined;
     const bytes = stream?.bytes ?? (await encode(opened.array, optionsOf(settings)));
     const decoded = stream ? opened.array : await decode(bytes);
-    result = { decoded, fills, hasOriginal: !stream };
-    const original = valuesOf(opened.array, fills);
-    const known = stream
-      ? { bound: (stream.info.details.error_bound as number | null) ?? undefined }
-      : { errors: errorsOf(original, valuesOf(decoded, fills)) };
+    result = { decoded, fills, limits: settings.validRange, hasOriginal: !stream };
+    const original = withinLimits(valuesOf(opened.array, fills), settings.validRange);
+    const known = {
+      bound: (opened.stream?.info.details.error_bound as number | null) ?? undefined,
+      errors: stream ? undefined : errorsOf(original, valuesOf(decoded, fills)),
+      unusedFills: await unusedFills(opened.array, settings.fills),
+    };
     const encoded = new Blob([bytes]);
     return { ...extentOf(original), ...known, size: bytes.length, encoded, warnings };
   },
 
   pictures(indices: number[]): Pictures {
     const [original, decoded] = [
-      valuesOf(opened.array, result.fills),
-      valuesOf(result.decoded, result.fills),
+      withinLimits(valuesOf(opened.array, result.fills), result.limits),
+      withinLimits(valuesOf(result.decoded, result.fills), result.limits),
     ];
     const draw = (at: (index: number) => number): Picture => pictureOf(planes, indices, at);
     if (!result.hasOriginal) return { decoded: draw(decoded.at) };

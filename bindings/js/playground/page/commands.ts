@@ -1,0 +1,130 @@
+// The shell command and the Python that do what the page does.
+import { type Settings, type Stored, storedAmount } from "../worker/settings";
+import type { Summary } from "../worker/workbench";
+import { find, setText } from "./dom";
+import { spellExactly } from "./numbers";
+
+const KEYS = {
+  absError: "abs_error",
+  pointwiseError: "pointwise_error",
+  relError: "rel_error",
+  bits: "bits",
+};
+
+/** A file's name without its extension. */
+export function stemOf(name: string): string {
+  return name.replace(/(?<=.)\.[^.]*$/, "");
+}
+
+/** Text as one word of a POSIX shell. */
+function word(text: string): string {
+  return /^[\w./-][\w./=+-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A file's name as a word that no command takes for an option. */
+function path(name: string): string {
+  return word(name.startsWith("-") ? `./${name}` : name);
+}
+
+/** Python reads JSON's strings as JSON does. */
+const literal = (text: string): string => JSON.stringify(text);
+
+const flagOf = ({ mode }: Settings): string => `--${KEYS[mode].replace("_", "-")}`;
+
+function spellLimits(limits: (Stored | null)[], open: string): string[] {
+  return limits.map((limit) => (limit === null ? open : spellExactly(limit)));
+}
+
+function encodeCommand(input: string, settings: Settings): string {
+  const { packing, fills, validRange, keepExtremes } = settings;
+  return [
+    `linquant encode ${path(input)} ${path(`${stemOf(input)}.lq`)}`,
+    `${flagOf(settings)} ${spellExactly(storedAmount(settings))} --packing ${packing}`,
+    ...fills.map((fill) => `--fill-value=${spellExactly(fill)}`),
+    ...(validRange ? [`--valid-range=${spellLimits(validRange, "null").join(",")}`] : []),
+    ...(keepExtremes ? ["--keep-extremes"] : []),
+  ].join(" ");
+}
+
+function shrinkCommand(file: string, variable: string, settings: Settings): string {
+  const bound = `${variable.replace(/^\//, "")}=${spellExactly(settings.amount)}`;
+  return [
+    `linquant dataset shrink ${path(file)} ${path(`${stemOf(file)}.small.nc`)}`,
+    `${flagOf(settings)} ${word(bound)} --packing ${settings.packing}`,
+    ...(settings.keepExtremes ? [] : ["--no-keep-extremes"]),
+  ].join(" ");
+}
+
+/** The command, and what it leaves unsaid. */
+function shellFor(name: string, summary: Summary, settings: Settings): [string, string] {
+  const { variable, config } = summary;
+  if (!variable && !config) return [encodeCommand(name, settings), ""];
+  if (variable && variable.format !== "hdf5" && settings.mode !== "bits") {
+    const note = "Copies the whole file, with the fills and limits of its attributes.";
+    return [shrinkCommand(variable.file, variable.name, settings), note];
+  }
+  return [encodeCommand("ARRAY.npy", settings), "First save the array with numpy.save."];
+}
+
+/** The import, and the lines that leave the stored numbers in `array`. */
+function pythonReader(name: string, { variable, config, dtype }: Summary): [string, string] {
+  if (config)
+    return [
+      "import pathlib",
+      `array = linquant.decode(pathlib.Path(${literal(name)}).read_bytes())`,
+    ];
+  if (!variable) return ["import numpy", `array = numpy.load(${literal(name)})`];
+  const [file, key] = [literal(variable.file), literal(variable.name)];
+  // netCDF-3 stores unsigned integers as signed ones.
+  const cast = dtype.startsWith("uint") ? `.astype("${dtype}")` : "";
+  const read = `    array = file[${key}][...]${cast}`;
+  return variable.format === "hdf5"
+    ? ["import h5py", `with h5py.File(${file}) as file:\n${read}`]
+    : [
+        "import netCDF4",
+        `with netCDF4.Dataset(${file}) as file:\n    file.set_auto_maskandscale(False)\n${read}`,
+      ];
+}
+
+function pythonFor(name: string, summary: Summary, settings: Settings): string {
+  const { mode, packing, fills, validRange, keepExtremes } = settings;
+  const fillValue = fills.map(spellExactly).join(", ");
+  const options = [
+    `${KEYS[mode]}=${spellExactly(storedAmount(settings))}`,
+    `packing="${packing}"`,
+    fillValue && `fill_value=${fills.length > 1 ? `[${fillValue}]` : fillValue}`,
+    validRange && `valid_range=(${spellLimits(validRange, "None").join(", ")})`,
+    keepExtremes && "keep_extremes=True",
+  ].filter(Boolean);
+  const [imports, read] = pythonReader(name, summary);
+  return `${imports}, linquant\n${read}\nencoded = linquant.encode(array, ${options.join(", ")})`;
+}
+
+export function showCommands(name: string, summary: Summary, settings: Settings): void {
+  const [command, note] = shellFor(name, summary, settings);
+  setText("#shell-line", command);
+  setText("#shell-note", note);
+  setText("#python-line", pythonFor(name, summary, settings));
+}
+
+/** A linquant file as it came is its own result, and may have settings that the form lacks. */
+export function showCommandsAsItCame(name: string, config?: string): void {
+  if (config) setText("#shell-line", `linquant encode ARRAY.npy ARRAY.lq --config ${word(config)}`);
+  const read = `encoded = pathlib.Path(${literal(name)}).read_bytes()`;
+  setText("#python-line", `import pathlib, linquant\n${read}\narray = linquant.decode(encoded)`);
+}
+
+for (const button of document.querySelectorAll<HTMLButtonElement>("#commands button")) {
+  button.addEventListener("click", async () => {
+    const line = find(`#${button.value}`);
+    try {
+      await navigator.clipboard.writeText(line.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // The clipboard is closed to a page that is served over plain HTTP.
+      getSelection()?.selectAllChildren(line);
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  });
+}

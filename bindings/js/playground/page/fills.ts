@@ -1,0 +1,76 @@
+// The field of fill values, and the buttons that add and remove one.
+import type { Stored } from "../worker/settings";
+import type { Outcome, Summary } from "../worker/workbench";
+import { find } from "./dom";
+import { parseStored, spellExactly } from "./numbers";
+
+const MAX_FILLS = 4;
+const field = find<HTMLInputElement>("#fill");
+
+export function readFills(): Stored[] {
+  // NaN and the infinities are always kept.
+  return field.value
+    .split(/,?\s+/)
+    .filter((word) => !/^([-+]?(nan|inf|infinity))?$/i.test(word))
+    .map((word) => parseStored(word, "Fill values"));
+}
+
+export function setFills(fills: Stored[]): void {
+  field.value = [...new Set(fills.map(spellExactly))].join(" ");
+}
+
+/** A button that sets the fills. */
+function offer(text: string, fills: Stored[], label = text): HTMLButtonElement {
+  const button = Object.assign(document.createElement("button"), {
+    type: "button",
+    textContent: text,
+    ariaLabel: label,
+  });
+  button.addEventListener("click", ({ detail: clicks }) => {
+    setFills(fills);
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+    // The button is about to go. After a tap, focus would raise a phone's keyboard.
+    if (clicks === 0) field.focus();
+  });
+  return button;
+}
+
+/** The least and greatest values, where an undeclared fill would be. */
+function extremesOf({ dtype, elements }: Summary, { min, max, missing }: Outcome): number[] {
+  if (field.disabled || missing === elements) return [];
+  // A double may only be near a 64-bit integer.
+  return [...new Set([min, max])].filter(
+    (end) => !/int64/.test(dtype) || Number.isSafeInteger(end),
+  );
+}
+
+export function showFills(fills: Stored[], summary: Summary, outcome: Outcome): void {
+  const extremes = extremesOf(summary, outcome);
+  const without = (fill: Stored): Stored[] => fills.filter((other) => !Object.is(other, fill));
+  const removals = fills.map((fill) =>
+    offer(`${spellExactly(fill)} ×`, without(fill), `Remove the fill ${spellExactly(fill)}`),
+  );
+  const additions = (fills.length < MAX_FILLS ? extremes : []).map((end) => {
+    const name = end === outcome.min ? "least" : "greatest";
+    const button = offer(`+ ${name}`, [...fills, end], `Add the ${name} value as a fill`);
+    return Object.assign(button, { title: spellExactly(end) });
+  });
+  find("#fill-buttons").replaceChildren(...removals, ...additions);
+
+  const advice = outcome.unusedFills.flatMap((fill) => {
+    // Nearness is by order of magnitude: −999 is a slip for −9999, not for 285.
+    const isAbove =
+      2 * Math.asinh(Number(fill)) > Math.asinh(outcome.min) + Math.asinh(outcome.max);
+    const nearest = extremes.at(isAbove ? -1 : 0);
+    const finding = `No value equals ${spellExactly(fill)}. `;
+    if (nearest === undefined) return [finding];
+    const text = `Use the nearest extreme, ${spellExactly(nearest)}`;
+    return [finding, offer(text, [...without(fill), nearest]), " "];
+  });
+  find("#fill-advice").replaceChildren(...advice);
+}
+
+/** Takes away buttons that would bring back fills which the field no longer holds. */
+export function clearFillButtons(): void {
+  for (const id of ["#fill-buttons", "#fill-advice"]) find(id).replaceChildren();
+}

@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { after, afterEach, test } from "node:test";
+import { build, preview } from "vite";
+import { launchChromium, PACKAGE, program, run, scratchFolder } from "./rig/programs.js";
+
+const folder = scratchFolder();
+const read = (name) => readFileSync(join(folder, name));
+const python = (code) => run(program("LINQUANT_PYTHON"), ["-c", code], folder);
+const shell = (line) =>
+  run("sh", ["-c", `PATH="$1" && ${line}`, "sh", dirname(program("LINQUANT_CLI"))], folder);
+
+const ODD_NAME = `-l'été "$HOME" \\n.npy`;
+python(`import numpy
+field = (280 + 5 * numpy.sin(numpy.arange(4000) / 9)).astype("f4").reshape(50, 80)
+field[:5] = -9999
+numpy.save("gaps.npy", field)
+numpy.save(${JSON.stringify(ODD_NAME)}, field)
+numpy.save("ties.npy", numpy.arange(4096) / 128)`);
+
+const site = {
+  root: join(PACKAGE, "playground"),
+  build: { outDir: scratchFolder() },
+  preview: { port: 0 },
+  logLevel: "error",
+};
+await build(site);
+const server = await preview(site);
+const browser = await launchChromium();
+after(() => Promise.all([browser.close(), server.close()]));
+
+const page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"] });
+const faults = [];
+page.on("pageerror", (error) => faults.push(error));
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+await page.goto(server.resolvedUrls.local[0]);
+
+const settled = () => page.waitForSelector("main[aria-busy=false]");
+const text = (selector) => settled().then(() => page.textContent(selector));
+const bound = () => settled().then(async () => Number(await page.inputValue("#amount")));
+const press = (name) => settled().then(() => page.getByRole("button", { name }).click());
+const choose = (name) => page.getByRole("radio", { name, exact: true }).check();
+
+async function open(name) {
+  await settled();
+  await page.setInputFiles("#picker", join(folder, name));
+  await settled();
+  await choose("Absolute");
+}
+
+async function download() {
+  const [file] = await Promise.all([page.waitForEvent("download"), press("Download encoded")]);
+  return readFileSync(await file.path());
+}
+
+async function encodedByPython() {
+  python(`${await text("#python-line")}\nopen("python.lq", "wb").write(encoded)`);
+  return read("python.lq");
+}
+
+test("a bound is fitted again after a fill is declared, unless the user set it", async () => {
+  await open("gaps.npy");
+  assert.equal(await bound(), 10);
+  await press("Add the least value as a fill");
+  assert.equal(await bound(), 0.01);
+  assert.match(await text("#shell-line"), /--abs-error 0\.01 .*--fill-value=-9999$/);
+  await page.fill("#amount", "0.3");
+  await press("Remove the fill -9999");
+  assert.deepEqual([await bound(), await page.inputValue("#fill")], [0.3, ""]);
+});
+
+test("values outside the limits are missing, and do not widen the bound", async () => {
+  await open("gaps.npy");
+  await page.fill("#valid-min", "0");
+  assert.deepEqual([await bound(), await text("#range")], [0.01, "275 to 285 · 10% missing"]);
+  await page.fill("#valid-max", "-1");
+  assert.match(await text("#problem"), /valid_range/);
+});
+
+test("a fill that no value equals is pointed out, with the nearest extreme", async () => {
+  await open("gaps.npy");
+  await page.fill("#fill", "-999");
+  assert.match(await text("#fill-advice"), /^No value equals -999\./);
+  await press("Use the nearest extreme, -9999");
+  assert.deepEqual([await text("#fill-advice"), await page.inputValue("#fill")], ["", "-9999"]);
+});
+
+test("no shown error exceeds a bound that holds", async () => {
+  await open("ties.npy");
+  await page.fill("#amount", "0.03125");
+  assert.equal(await text("#max-error .value"), "0.03125");
+  assert.doesNotMatch(await page.innerText("main"), /0\.0313/);
+  await open("gaps.npy");
+  await page.fill("#amount", "0.19996");
+  const shown = Number(await text("#max-error .value"));
+  assert.ok(shown > 0.1 && shown <= 0.19996, String(shown));
+});
+
+test("a lossy linquant file shows its own bound, and is never called exact", async () => {
+  shell("linquant encode ties.npy lossy.lq --abs-error 0.03125");
+  await open("lossy.lq");
+  assert.equal(await text("#max-error .value"), "≤ 0.03125");
+  assert.deepEqual(await encodedByPython(), await download());
+  await choose("Small");
+  assert.match(await text("#max-error .note"), /own loss \(≤ 0\.03125\)/);
+  await page.waitForSelector("#plot[aria-busy=false]");
+  assert.doesNotMatch((await text(".figures")) + (await text("#plot")), /exact/);
+  assert.deepEqual(await encodedByPython(), await download());
+});
+
+test("sizes read as in the shell", async () => {
+  await open("gaps.npy");
+  await page.fill("#amount", "0.001");
+  writeFileSync(join(folder, "sized.lq"), await download());
+  const size = await text("#size .value");
+  assert.match(size, / KiB$/);
+  assert.ok(shell("linquant info sized.lq").includes(size), size);
+});
+
+test("the copied command and Python write the download, whatever the file's name", async () => {
+  await open(ODD_NAME);
+  await choose("Pointwise");
+  await page.fill("#fill", "-9999 -0 1e30");
+  await page.fill("#valid-min", "-1.5");
+  await page.check("#keep-extremes");
+  assert.match(await text("#shell-line"), /--pointwise-error 0\.01 .*=-1\.5,null --keep-extremes$/);
+  const copied = () => page.evaluate(() => navigator.clipboard.readText());
+  await press("Copy the shell command");
+  shell(await copied());
+  assert.deepEqual(read(ODD_NAME.replace(".npy", ".lq")), await download());
+  await press("Copy the Python");
+  assert.equal(await copied(), await text("#python-line"));
+  assert.deepEqual(await encodedByPython(), await download());
+});
