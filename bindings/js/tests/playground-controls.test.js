@@ -12,12 +12,17 @@ const shell = (line) =>
   run("sh", ["-c", `PATH="$1" && ${line}`, "sh", dirname(program("LINQUANT_CLI"))], folder);
 
 const ODD_NAME = `-l'été "$HOME" \\n.npy`;
-python(`import numpy
+python(`import netCDF4, numpy
 field = (280 + 5 * numpy.sin(numpy.arange(4000) / 9)).astype("f4").reshape(50, 80)
 field[:5] = -9999
 numpy.save("gaps.npy", field)
 numpy.save(${JSON.stringify(ODD_NAME)}, field)
-numpy.save("ties.npy", numpy.arange(4096) / 128)`);
+numpy.save("ties.npy", numpy.arange(4096) / 128)
+with netCDF4.Dataset("packed.nc", "w", format="NETCDF3_CLASSIC") as file:
+    file.createDimension("x", 4000)
+    packed = file.createVariable("t 2m", "i2", ["x"], fill_value=-32767)
+    packed.setncatts({"scale_factor": 0.01, "add_offset": 280.0, "units": "K", "valid_max": numpy.int16(900)})
+    packed[:] = numpy.ma.masked_less(field.ravel(), 0)`);
 
 const site = {
   root: join(PACKAGE, "playground"),
@@ -132,4 +137,23 @@ test("the copied command and Python write the download, whatever the file's name
   await press("Copy the Python");
   assert.equal(await copied(), await text("#python-line"));
   assert.deepEqual(await encodedByPython(), await download());
+});
+
+test("a packed variable takes its bound in physical units, rounded down to stored steps", async () => {
+  await open("packed.nc");
+  await page.fill("#amount", "0.057");
+  assert.deepEqual(
+    [await text("#range"), await text("#max-error .value")],
+    ["275 to 285 K · 10% missing", "0.05 K"],
+  );
+  assert.match(await text("#python-line"), /abs_error=5, .*=-32767, valid_range=\(None, 900\)/);
+  assert.deepEqual(await encodedByPython(), await download());
+  const command = (await text("#shell-line")).replace("linquant", '"$0" -m linquant');
+  run("sh", ["-c", command, program("LINQUANT_PYTHON")], folder);
+  const worst = python(`import linquant.hdf5, netCDF4
+before, after = (netCDF4.Dataset(name)["t 2m"][:] for name in ["packed.nc", "packed.small.nc"])
+print(abs(before - after).max())`);
+  assert.ok(worst > 0 && worst <= 0.057, worst);
+  await choose("Pointwise");
+  assert.match(await text("#problem"), /add_offset/);
 });
