@@ -209,7 +209,9 @@ test("odd shapes, ranges and dtypes are shown and plotted", async () => {
     await open(name);
     await page.waitForSelector("#plot[aria-busy=false]");
     assert.deepEqual([await text("#range"), await text("[role=alert]")], [range, ""]);
-    assert.doesNotMatch(await page.innerText("main"), /NaN|Infinity|undefined/, name);
+    // Only the cursor may read NaN.
+    const shown = (await page.innerText("main")).replace(/(original|decoded)\sNaN/gi, "");
+    assert.doesNotMatch(shown, /NaN|Infinity|undefined/, name);
   }
   await page.fill("#amount", "2");
   assert.equal(await text("#max-error .value"), "2");
@@ -310,5 +312,5 @@ test("the keyboard alone works the page", async () => {
   assert.equal(await text("#place"), "Row 21, column 15");
   await press("Tab", "End");
   const value = read("same/f4/clean.npy").readFloatLE(128 + 4 * (2 * 2000 + 21 * 50 + 15));
-  assert.equal(Number(await text("#original .reading")), Number(value.toPrecision(7)));
+  assert.equal(Math.fround(await text("#original .reading")), value);
 });

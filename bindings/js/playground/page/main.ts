@@ -15,9 +15,10 @@ import {
 import { find } from "./dom";
 import { clearFillButtons, showFills } from "./fills";
 import { spellExactly } from "./numbers";
-import { drawPictures, onSliceChange, resetSlices, sliceIndices } from "./panels";
+import { drawPictures, onPanelsResize, pixelsFor } from "./panels";
 import { drawPlot } from "./plot";
 import { showArray, showOutcome, showProblem } from "./report";
+import { chosenSlice, onSliceChange, resetSlices } from "./slices";
 import { markShownVariable, onVariableChange, showVariables } from "./variables";
 
 const worker = new Worker(new URL("../worker/workbench.ts", import.meta.url), { type: "module" });
@@ -72,7 +73,7 @@ function open(source: File | SampleName, variable?: string): void {
     showVariables(source, summary);
     if (summary.variables?.passedOver) showProblem(`Cannot open ${summary.variables.passedOver}.`);
     resetFor(summary);
-    resetSlices(summary.planes);
+    resetSlices(summary);
     schedule("run", run);
   });
 }
@@ -105,11 +106,9 @@ async function run(): Promise<void> {
 
 async function draw(): Promise<void> {
   if (!array || !result) return;
-  drawPictures(
-    array.summary.planes,
-    await workbench.pictures(sliceIndices()),
-    result.outcome.errors?.max ?? 0,
-  );
+  const { planes, indices } = chosenSlice();
+  const pictures = await workbench.pictures({ planes, indices, ...pixelsFor(planes) });
+  drawPictures(planes, pictures, array.summary.dtype, result.outcome.errors?.max ?? 0);
 }
 
 /** Draws the plot, then measures one more of its points. */
@@ -165,6 +164,7 @@ onSettingsChange(() => {
 });
 onSliceChange(() => schedule("draw", draw));
 onVariableChange(open);
+onPanelsResize(() => schedule("draw", draw));
 for (const button of samples)
   button.addEventListener("click", () => open(button.value as SampleName));
 

@@ -1,11 +1,13 @@
-// The three pictures, their legends, the slice sliders and the cursor.
+// The three pictures, their legends and the cursor.
 import { rgb } from "d3-color";
 import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
-import type { Picture, Planes } from "../worker/planes";
+import type { Dtype } from "linquant";
+import type { Picture, Pictures } from "../worker/pictures";
+import type { Planes } from "../worker/planes";
 import { extentOf } from "../worker/values";
-import type { Pictures } from "../worker/workbench";
 import { find, setText, stamp } from "./dom";
 import { formatError, formatNumber } from "./format";
+import { formatStored } from "./reading";
 
 /** 255 colours as RGBA words. The count is odd, so that one of them is the middle. */
 function palette(interpolate: (share: number) => string): Uint32Array {
@@ -18,7 +20,8 @@ function palette(interpolate: (share: number) => string): Uint32Array {
 const SEQUENTIAL = palette(interpolateViridis);
 const DIVERGING = palette((share) => interpolateRdBu(1 - share));
 const TITLES = { original: "Original", decoded: "Decoded", error: "Error" };
-const NAMES = Object.keys(TITLES) as (keyof Pictures)[];
+const NAMES = Object.keys(TITLES) as (keyof typeof TITLES)[];
+const MAX_SIDE = 1024;
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [0, -1],
   ArrowRight: [0, 1],
@@ -27,8 +30,7 @@ const ARROWS: Record<string, [number, number]> = {
 };
 
 const panels = find("#panels");
-const sliders = find("#slices");
-let shown: { planes: Planes; pictures: Pictures } | undefined;
+let shown: { planes: Planes; pictures: Pictures; dtype: Dtype } | undefined;
 // As shares of the height and width, so that it outlives a change of array.
 let cursor: [number, number] = [0.5, 0.5];
 
@@ -42,6 +44,7 @@ function paint(canvas: HTMLCanvasElement, width: number, colours: Uint32Array): 
 function drawPanel(
   panel: Element,
   picture: Picture,
+  width: number,
   colours: Uint32Array,
   [low, high]: [number, number],
 ): void {
@@ -54,7 +57,7 @@ function drawPanel(
       ? 0
       : colours[Math.round(254 * Math.min(1, Math.max(0, share(value))))]!;
   });
-  paint(find(".picture", panel), picture.columns.length, pixels);
+  paint(find(".picture", panel), width, pixels);
   paint(find(".ramp", panel), colours.length, colours);
   // Enough digits to tell the ends apart.
   const digits =
@@ -71,28 +74,32 @@ function rangeOf({ values }: Picture): [number, number] {
   return [min, max];
 }
 
+function readingAt(pixel: number, name: (typeof NAMES)[number]): string {
+  const { planes, pictures, dtype } = shown!;
+  const value = pictures[name]?.readings[pixel];
+  if (value === undefined || pictures.cells[pixel]! >= planes.elements) return "";
+  const isMissing = Number.isNaN((pictures.error ?? pictures.decoded).values[pixel]);
+  if (name === "error") return isMissing ? "missing" : formatError(Number(value));
+  const text = formatStored(value, dtype);
+  return isMissing && Number.isFinite(Number(value)) ? `${text} (missing)` : text;
+}
+
 function drawCursor(): void {
   if (!shown) return;
   const { planes, pictures } = shown;
-  const { rows, columns } = pictures.decoded;
-  const cell = (share: number, count: number): number =>
+  const { height, width, cells } = pictures;
+  const pixelAt = (share: number, count: number): number =>
     Math.min(count - 1, Math.max(0, Math.floor(share * count)));
-  const [row, column] = [cell(cursor[0], rows.length), cell(cursor[1], columns.length)];
-  cursor = [(row + 0.5) / rows.length, (column + 0.5) / columns.length];
+  const [y, x] = [pixelAt(cursor[0], height), pixelAt(cursor[1], width)];
+  cursor = [(y + 0.5) / height, (x + 0.5) / width];
   panels.style.setProperty("--y", `${100 * cursor[0]}%`);
   panels.style.setProperty("--x", `${100 * cursor[1]}%`);
-  const index = rows[row]! * planes.columns + columns[column]!;
-  const place = planes.wrapped ? `Index ${index}` : `Row ${rows[row]}, column ${columns[column]}`;
+  const [cell, columns] = [cells[y * width + x]!, planes.columns.length];
+  const place = planes.wrapped
+    ? `Index ${cell}`
+    : `Row ${Math.floor(cell / columns)}, column ${cell % columns}`;
   const readings = NAMES.map((name) => {
-    const value = pictures[name]?.values[row * columns.length + column];
-    const isAbsent = value === undefined || index >= planes.elements;
-    const text = isAbsent
-      ? ""
-      : Number.isNaN(value)
-        ? "missing"
-        : name === "error"
-          ? formatError(value)
-          : formatNumber(value, 7);
+    const text = readingAt(y * width + x, name);
     setText(`#${name} .reading`, text);
     return text && `${name} ${text}`;
   });
@@ -100,58 +107,53 @@ function drawCursor(): void {
   setText("#spoken", [place, ...readings].filter(Boolean).join(", "));
 }
 
+function aspectOf({ rows, columns }: Planes): number {
+  return Math.min(2.5, Math.max(0.8, columns.length / rows.length));
+}
+
+/** The screen's pixels for a picture. Given more, the browser would drop some, errors and all. */
+export function pixelsFor(planes: Planes): { height: number; width: number } {
+  const width = find(".frame").getBoundingClientRect().width * devicePixelRatio;
+  const side = (pixels: number): number => Math.min(MAX_SIDE, Math.max(1, Math.floor(pixels)));
+  return { height: side(width / aspectOf(planes)), width: side(width) };
+}
+
+export function onPanelsResize(listener: () => void): void {
+  let drawnFor = 0;
+  new ResizeObserver(() => {
+    // The height follows from what is drawn.
+    const width = panels.clientWidth * devicePixelRatio;
+    if (width !== drawnFor) listener();
+    drawnFor = width;
+  }).observe(panels);
+}
+
 /** Draws a slice. The error's colours span `maxError`, that of the whole array. */
-export function drawPictures(planes: Planes, pictures: Pictures, maxError: number): void {
-  shown = { planes, pictures };
-  panels.style.setProperty(
-    "--aspect",
-    String(Math.min(2.5, Math.max(0.8, planes.columns / planes.rows))),
-  );
+export function drawPictures(
+  planes: Planes,
+  pictures: Pictures,
+  dtype: Dtype,
+  maxError: number,
+): void {
+  shown = { planes, pictures, dtype };
+  const { height, width } = pictures;
+  panels.style.setProperty("--aspect", String(aspectOf(planes)));
   const range = rangeOf(pictures.original ?? pictures.decoded);
   for (const name of NAMES) {
     const [panel, picture] = [find(`#${name}`), pictures[name]];
     panel.classList.toggle("unknown", !picture);
-    if (picture && name === "error") drawPanel(panel, picture, DIVERGING, [-maxError, maxError]);
-    else if (picture) drawPanel(panel, picture, SEQUENTIAL, range);
+    if (!picture) continue;
+    if (name === "error") drawPanel(panel, picture, width, DIVERGING, [-maxError, maxError]);
+    else drawPanel(panel, picture, width, SEQUENTIAL, range);
   }
-  const { rows, columns } = pictures.decoded;
+  const [rows, columns] = [planes.rows.length, planes.columns.length];
   const notes = [
-    planes.wrapped && planes.rows > 1 && `wrapped into rows of ${planes.columns}`,
-    rows.length * columns.length < planes.rows * planes.columns &&
-      `thinned to ${rows.length} × ${columns.length}`,
+    planes.wrapped && rows > 1 && `wrapped into rows of ${columns}`,
+    height * width < rows * columns &&
+      (pictures.error ? "worst error under each pixel" : `thinned to ${height} × ${width}`),
   ];
   setText("#view-note", notes.filter(Boolean).join(", "));
   drawCursor();
-}
-
-/** Makes a slider for each axis that is not drawn. */
-export function resetSlices({ slices }: Planes): void {
-  const rows = slices.map(({ axis, length }) => {
-    const row = stamp("#slice-template");
-    const slider = find<HTMLInputElement>("input", row);
-    const name = axis === undefined ? "Part" : `Axis ${axis}`;
-    setText(".name", name, row);
-    slider.ariaLabel = name;
-    slider.max = String(length - 1);
-    const update = (): void => {
-      const at = slider.valueAsNumber;
-      slider.ariaValueText =
-        axis === undefined ? ["real", "imaginary"][at]! : `${at} of 0–${length - 1}`;
-      setText(".position", slider.ariaValueText, row);
-    };
-    slider.addEventListener("input", update);
-    update();
-    return row;
-  });
-  sliders.replaceChildren(...rows);
-}
-
-export function sliceIndices(): number[] {
-  return [...sliders.querySelectorAll("input")].map((slider) => slider.valueAsNumber);
-}
-
-export function onSliceChange(listener: () => void): void {
-  sliders.addEventListener("input", listener);
 }
 
 for (const name of NAMES) {
@@ -159,11 +161,14 @@ for (const name of NAMES) {
   panel.id = name;
   setText("h3", TITLES[name], panel);
   const frame = find(".frame", panel);
-  frame.addEventListener("pointermove", ({ clientX, clientY }) => {
+  const point = ({ clientX, clientY }: PointerEvent): void => {
     const { left, top, width, height } = frame.getBoundingClientRect();
     cursor = [(clientY - top) / height, (clientX - left) / width];
     drawCursor();
-  });
+  };
+  frame.addEventListener("pointermove", point);
+  // A finger that taps never moves.
+  frame.addEventListener("pointerdown", point);
   panels.append(panel);
 }
 
@@ -171,11 +176,8 @@ panels.addEventListener("keydown", (event) => {
   const arrow = ARROWS[event.key];
   if (!arrow || !shown || event.altKey || event.metaKey) return;
   event.preventDefault();
-  const { rows, columns } = shown.pictures.decoded;
+  const { height, width } = shown.pictures;
   const step = event.shiftKey ? 10 : 1;
-  cursor = [
-    cursor[0] + (arrow[0] * step) / rows.length,
-    cursor[1] + (arrow[1] * step) / columns.length,
-  ];
+  cursor = [cursor[0] + (arrow[0] * step) / height, cursor[1] + (arrow[1] * step) / width];
   drawCursor();
 });

@@ -1,77 +1,60 @@
 // Cuts an array into planes that can be drawn.
 
-// A larger plane is thinned to this many rows and columns.
-const MAX_SIDE = 1024;
-
-/** An axis that is stepped through. */
-export interface SliceAxis {
+export interface Axis {
   /** Its number in the array; none for the two parts of a complex element. */
   axis?: number;
   length: number;
+  /** In values. */
   stride: number;
 }
 
-/** How an array is shown: its last two axes that are longer than 1 form the plane. */
+/** How an array is shown: two axes form the plane, and the others are stepped through. */
 export interface Planes {
-  rows: number;
-  columns: number;
+  rows: Axis;
+  columns: Axis;
   /** The array has one long axis, which runs on from row to row. */
   wrapped: boolean;
   /** Elements in a plane. The last row of a wrapped one may be short. */
   elements: number;
   parts: number;
-  slices: SliceAxis[];
+  slices: Axis[];
 }
 
-export function planesOf(shape: number[], parts: number): Planes {
-  const slices: SliceAxis[] = shape
+/** The axes that are longer than 1. */
+export function axesOf(shape: number[], parts: number): Axis[] {
+  return shape
     .map((length, axis) => ({
       axis,
       length,
       stride: shape.slice(axis + 1).reduce((a, b) => a * b, parts),
     }))
     .filter(({ length }) => length > 1);
-  const [first = 1, second] = slices.splice(-2).map(({ length }) => length);
+}
+
+/** The two longest axes, in the array's order. Of equals, the later ones win. */
+function longestTwo(axes: Axis[]): Axis[] {
+  const longest = [...axes].sort((a, b) => a.length - b.length).slice(-2);
+  return axes.filter((axis) => longest.includes(axis));
+}
+
+/** The planes whose rows and columns run along the `chosen` axes, or else the two longest. */
+export function planesOf(shape: number[], parts: number, chosen?: number[]): Planes {
+  const axes = axesOf(shape, parts);
+  const [rows, columns] =
+    chosen?.map((number) => axes.find(({ axis }) => axis === number)) ?? longestTwo(axes);
+  const slices = axes.filter((axis) => axis !== rows && axis !== columns);
   if (parts > 1) slices.push({ length: parts, stride: 1 });
-  const columns = second ?? Math.ceil(Math.sqrt((first * 4) / 3 - 1));
-  const elements = first * (second ?? 1);
+  if (rows && columns)
+    return { rows, columns, wrapped: false, elements: rows.length * columns.length, parts, slices };
+
+  const elements = rows?.length ?? 1;
+  const width = Math.ceil(Math.sqrt((elements * 4) / 3 - 1));
   return {
-    rows: Math.ceil(elements / columns),
-    columns,
-    wrapped: !second,
+    rows: { length: Math.ceil(elements / width), stride: width * parts },
+    columns: { length: width, stride: parts },
+    wrapped: true,
     elements,
     parts,
     slices,
   };
-}
-
-/** Values of a plane, at the rows and columns listed. */
-export interface Picture {
-  rows: number[];
-  columns: number[];
-  values: Float64Array;
-}
-
-function thinned(length: number): number[] {
-  const count = Math.min(length, MAX_SIDE);
-  return Array.from({ length: count }, (_, at) => Math.floor((at * length) / count));
-}
-
-/** The plane at one index for each of `planes.slices`. */
-export function pictureOf(
-  planes: Planes,
-  indices: number[],
-  at: (index: number) => number,
-): Picture {
-  const start = planes.slices.reduce(
-    (sum, { stride }, axis) => sum + stride * (indices[axis] ?? 0),
-    0,
-  );
-  const [rows, columns] = [thinned(planes.rows), thinned(planes.columns)];
-  const values = new Float64Array(rows.length * columns.length).map((_, pixel) => {
-    const element =
-      rows[Math.floor(pixel / columns.length)]! * planes.columns + columns[pixel % columns.length]!;
-    return element < planes.elements ? at(start + element * planes.parts) : Number.NaN;
-  });
-  return { rows, columns, values };
 }

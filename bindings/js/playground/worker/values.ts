@@ -6,6 +6,8 @@ export interface Values {
   count: number;
   /** The value, or NaN where it is missing. */
   at(index: number): number;
+  /** The number that is stored, missing or not. */
+  stored(index: number): number;
   /** The value as an integer, where a double may not hold it. */
   exact?: BigInt64Array | BigUint64Array;
 }
@@ -16,8 +18,9 @@ function halfTable(fractionBits: number): Float32Array {
   return new Float32Array(0x10000).map((_, bits) => {
     const exponent = (bits & 0x7fff) >> fractionBits;
     const fraction = (bits % 2 ** fractionBits) / 2 ** fractionBits;
-    const size = (exponent ? 1 + fraction : 2 * fraction) * 2 ** (exponent - (top >> 1));
-    return exponent === top ? Number.NaN : bits >> 15 ? -size : size;
+    const finite = (exponent ? 1 + fraction : 2 * fraction) * 2 ** (exponent - (top >> 1));
+    const size = exponent < top ? finite : fraction ? Number.NaN : Number.POSITIVE_INFINITY;
+    return bits >> 15 ? -size : size;
   });
 }
 
@@ -59,6 +62,7 @@ export function valuesOf(array: NdArray, fills: readonly Uint8Array[]): Values {
       const value = stored(index);
       return Number.isFinite(value) ? value : Number.NaN;
     },
+    stored,
     exact: dtype === "int64" || dtype === "uint64" ? data : undefined,
   };
 }
@@ -80,7 +84,7 @@ export interface Extent {
 }
 
 /** The least and greatest values, which are 0 if all are missing. */
-export function extentOf({ count, at }: Values): Extent {
+export function extentOf({ count, at }: Pick<Values, "count" | "at">): Extent {
   let [min, max, missing] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, 0];
   for (let index = 0; index < count; index++) {
     const value = at(index);

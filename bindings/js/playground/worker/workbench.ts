@@ -5,10 +5,11 @@ import { excerptOf } from "./excerpt";
 import { type Opened, openFile, type Variable, type Variables } from "./file";
 import { unusedFills, withinLimits } from "./missing";
 import { writeNpy } from "./npy";
-import { type Picture, type Planes, pictureOf, planesOf } from "./planes";
+import { type Pictures, picturesOf, type View } from "./pictures";
+import { type Planes, planesOf } from "./planes";
 import { SAMPLES, type SampleName } from "./samples";
 import { optionsOf, type Packing, type Settings, type Stored } from "./settings";
-import { type Errors, type Extent, errorAt, errorsOf, extentOf, partsOf, valuesOf } from "./values";
+import { type Errors, type Extent, errorsOf, extentOf, partsOf, valuesOf } from "./values";
 
 export interface Summary extends Extent {
   dtype: Dtype;
@@ -32,8 +33,6 @@ export interface Outcome extends Extent {
   unusedFills: Stored[];
 }
 
-export type Pictures = { decoded: Picture; original?: Picture; error?: Picture };
-
 /** What one amount costs. Packing changes the size alone. */
 export interface Trial {
   amount: number;
@@ -44,7 +43,6 @@ export interface Trial {
 }
 
 let opened: Opened;
-let planes: Planes;
 let result: {
   decoded: NdArray;
   fills: Uint8Array[];
@@ -59,7 +57,7 @@ const workbench = {
       typeof source === "string" ? { array: SAMPLES[source]() } : await openFile(source, name);
     const { array, stream, variable } = opened;
     const { dtype, shape } = array;
-    planes = planesOf(shape, partsOf(array));
+    const planes = planesOf(shape, partsOf(array));
     const elements = shape.reduce((a, b) => a * b, 1);
     const extent = extentOf(valuesOf(array, []));
     return {
@@ -92,15 +90,12 @@ const workbench = {
     return { ...extentOf(original), ...known, size: bytes.length, encoded, warnings };
   },
 
-  pictures(indices: number[]): Pictures {
+  pictures(view: View): Pictures {
     const [original, decoded] = [
       withinLimits(valuesOf(opened.array, result.fills), result.limits),
       withinLimits(valuesOf(result.decoded, result.fills), result.limits),
     ];
-    const draw = (at: (index: number) => number): Picture => pictureOf(planes, indices, at);
-    if (!result.hasOriginal) return { decoded: draw(decoded.at) };
-    const error = draw((index) => errorAt(original, decoded, index));
-    return { original: draw(original.at), decoded: draw(decoded.at), error };
+    return picturesOf(view, decoded, result.hasOriginal ? original : undefined);
   },
 
   async trial(settings: Settings): Promise<Trial> {
