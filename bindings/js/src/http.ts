@@ -1,95 +1,107 @@
 // Reading a remote file, whole or with range requests.
-import { LinquantError, messageOf } from "./error.js";
+import { LinquantError } from "./error.js";
+import { claimedLength, contentLength, measure } from "./length.js";
 import { memoryOrigin, OPENING_BYTES, type Origin, type Piece, type Range } from "./origin.js";
-
-type Remote = string | URL | Request;
-
-interface Answer {
-  status: number;
-  headers: Headers;
-  bytes: Uint8Array;
-}
-
-function failure(remote: Remote, problem: string, cause?: unknown): LinquantError {
-  // A query string often holds a signature, which does not belong in a log.
-  const [url] = String(remote instanceof Request ? remote.url : remote).split("?");
-  return new LinquantError("io", `cannot read ${url}: ${problem}`, { cause });
-}
-
-async function send(
-  remote: Remote,
-  method: "GET" | "HEAD",
-  range?: Range,
-  signal?: AbortSignal,
-): Promise<Answer> {
-  const headers = new Headers(remote instanceof Request ? remote.headers : undefined);
-  if (range) headers.set("Range", `bytes=${range.start}-${range.end - 1}`);
-  let response: Response;
-  let bytes: Uint8Array;
-  try {
-    response = await fetch(remote, { method, headers, signal });
-    bytes = new Uint8Array(await response.arrayBuffer());
-  } catch (cause) {
-    signal?.throwIfAborted();
-    if (remote instanceof Request) remote.signal.throwIfAborted();
-    throw failure(remote, messageOf(cause), cause);
-  }
-  // An empty file satisfies no range.
-  if (response.status === 416 && range?.start === 0) {
-    return { status: 200, headers: response.headers, bytes: new Uint8Array(0) };
-  }
-  if (!response.ok) throw failure(remote, `HTTP ${response.status} ${response.statusText}`.trim());
-  return { status: response.status, headers: response.headers, bytes };
-}
+import { type Address, type Answer, Remote } from "./remote.js";
 
 /** Where an answer starts and how long the file is, as far as the server lets this page see. */
 function contentRange({ headers }: Answer): { start?: number; length?: number } {
   const [, start, length] =
-    /^bytes (\d+)-\d+\/(\d+)?/i.exec(headers.get("Content-Range") ?? "") ?? [];
+    /^bytes (\d+)-\d+\/(\d{1,15}$)?/i.exec(headers.get("Content-Range") ?? "") ?? [];
   return { start: start ? Number(start) : undefined, length: length ? Number(length) : undefined };
 }
 
-async function lengthOf(remote: Remote, first: Answer): Promise<number | undefined> {
-  const { length } = contentRange(first);
-  if (length !== undefined) return length;
-  // Another origin hides Content-Range unless it opts in, but never Content-Length.
-  const head = await send(remote, "HEAD").catch(() => undefined);
-  const stated = head?.headers.get("Content-Length");
-  return stated && !head?.headers.has("Content-Encoding") ? Number(stated) : undefined;
+/** Another origin hides Content-Encoding, but then the body is not of the stated length. */
+function isCompressed(answer: Answer): boolean {
+  const encoding = answer.headers.get("Content-Encoding") ?? "identity";
+  const { length } = answer.bytes;
+  return encoding !== "identity" || (contentLength(answer) ?? length) !== length;
 }
 
-/** Downloads a file in one request. */
-export async function download(remote: Remote, signal?: AbortSignal): Promise<Origin> {
-  return memoryOrigin((await send(remote, "GET", undefined, signal)).bytes);
+function areOfOneVersion(...answers: [Answer, Answer]): boolean {
+  return ["ETag", "Last-Modified"].every((name) => {
+    const [before, now] = answers.map(({ headers }) => headers.get(name)?.replace(/^W\//, ""));
+    return !before || !now || before === now;
+  });
+}
+
+function notAsAsked(remote: Remote, { start, end }: Range): Error {
+  return remote.failure(`the server did not send bytes ${start} to ${end - 1} as asked`);
+}
+
+/** The origin of a file whose `first` bytes, and perhaps its `tail`, have been fetched. */
+function rangeOrigin(remote: Remote, length: number, first: Answer, tail?: Answer): Origin {
+  const pieceOf = (answer: Answer, range: Range): Piece => {
+    const { status, bytes } = answer;
+    const stated = contentRange(answer);
+    const lengthNow = status === 206 ? (stated.length ?? length) : bytes.length;
+    if (lengthNow !== length || !areOfOneVersion(first, answer)) {
+      throw remote.failure("the file changed while it was being read");
+    }
+    if (status !== 206) return { start: 0, bytes };
+    // More than was asked for can be trusted only if the server says where it starts.
+    const most = (stated.start === undefined ? range.end : length) - range.start;
+    if ((stated.start ?? range.start) !== range.start || !bytes.length || bytes.length > most) {
+      throw notAsAsked(remote, range);
+    }
+    return { start: range.start, bytes };
+  };
+
+  const request = async ({ start, end }: Range, signal?: AbortSignal): Promise<Piece> => {
+    const parts: Piece[] = [];
+    let reached = start;
+    while (reached < end) {
+      const range = { start: reached, end };
+      const part = pieceOf(await remote.send({ range, signal }), range);
+      reached = part.start + part.bytes.length;
+      if (part.start <= start && reached >= end) return part;
+      parts.push(part);
+    }
+    const bytes = new Uint8Array(reached - start);
+    for (const part of parts) bytes.set(part.bytes, part.start - start);
+    return { start, bytes };
+  };
+
+  const held = [pieceOf(first, { start: 0, end: Math.min(length, OPENING_BYTES) })];
+  if (tail) {
+    const last = pieceOf(tail, { start: length - tail.bytes.length, end: length });
+    if (last.start >= first.bytes.length) held.push(last);
+  }
+  return { length, held, request };
+}
+
+/** Downloads a file in one request, unless the server sends only a part. */
+export async function download(address: Address, signal?: AbortSignal): Promise<Origin> {
+  const { status, bytes } = await new Remote(address).send({ signal });
+  const wantsPart = address instanceof Request && address.headers.has("Range");
+  return status === 206 && !wantsPart ? remoteOrigin(address, signal) : memoryOrigin(bytes);
 }
 
 /** An origin that asks for only what is read, or takes the whole file if the server insists. */
-export async function remoteOrigin(remote: Remote, signal?: AbortSignal): Promise<Origin> {
-  const first = await send(remote, "GET", { start: 0, end: OPENING_BYTES }, signal);
-  if (first.status !== 206) return memoryOrigin(first.bytes);
-  const length = await lengthOf(remote, first);
-  if (length === undefined) return download(remote);
-
-  const pieceOf = (answer: Answer, { start, end }: Range): Piece => {
-    const stated = contentRange(answer);
-    const differs = (name: string): boolean => {
-      const [before, now] = [first, answer].map(({ headers }) =>
-        headers.get(name)?.replace(/^W\//, ""),
-      );
-      return Boolean(before && now && before !== now);
-    };
-    const isWhole = answer.status !== 206;
-    const lengthNow = isWhole ? answer.bytes.length : (stated.length ?? length);
-    if (lengthNow !== length || differs("ETag") || differs("Last-Modified")) {
-      throw failure(remote, "the file changed while it was being read");
-    }
-    if (isWhole) return { start: 0, bytes: answer.bytes };
-    if ((stated.start ?? start) !== start || answer.bytes.length < end - start) {
-      throw failure(remote, `the server did not send bytes ${start} to ${end - 1} as asked`);
-    }
-    return { start, bytes: answer.bytes };
-  };
-  const request = async (range: Range, signal?: AbortSignal): Promise<Piece> =>
-    pieceOf(await send(remote, "GET", range, signal), range);
-  return { length, request, held: [pieceOf(first, { start: 0, end: 0 })] };
+export async function remoteOrigin(address: Address, signal?: AbortSignal): Promise<Origin> {
+  const remote = new Remote(address);
+  const head = () => claimedLength(remote, { method: "HEAD", retries: 0, signal });
+  // Where Content-Range is likely to be hidden, asking now saves a round trip.
+  const earlyHead = remote.isCrossOrigin ? head() : undefined;
+  const range = { start: 0, end: OPENING_BYTES };
+  const first = await remote.send({ range, signal }).catch(async (error) => {
+    // Chromium reports a compressed range as a network fault, from a server that is up.
+    const isNetworkFault = error instanceof LinquantError && error.cause;
+    if (isNetworkFault && (await (earlyHead ?? head()))) return undefined;
+    signal?.throwIfAborted();
+    throw error;
+  });
+  // This covers 416, since an empty file satisfies no range.
+  if (first && first.status !== 206) return memoryOrigin(first.bytes);
+  if (!first || isCompressed(first)) {
+    // Its ranges count compressed bytes, which cannot be unpacked apart.
+    const whole = await remote.send({ signal });
+    if (whole.status === 206) throw remote.failure("the server sends only compressed parts of it");
+    return memoryOrigin(whole.bytes);
+  }
+  if (first.bytes.length === 0) throw notAsAsked(remote, range);
+  const stated = contentRange(first).length;
+  if (stated !== undefined) return rangeOrigin(remote, stated, first);
+  const { length, tail } = await measure(remote, first.bytes.length, earlyHead ?? head(), signal);
+  return tail.status === 206 ? rangeOrigin(remote, length, first, tail) : memoryOrigin(tail.bytes);
 }
