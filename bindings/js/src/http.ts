@@ -87,7 +87,8 @@ export async function remoteOrigin(address: Address, signal?: AbortSignal): Prom
   const first = await remote.send({ range, signal }).catch(async (error) => {
     // Chromium reports a compressed range as a network fault, from a server that is up.
     const isNetworkFault = error instanceof LinquantError && error.cause;
-    if (isNetworkFault && (await (earlyHead ?? head()))) return undefined;
+    const isUp = () => remote.send({ method: "HEAD", retries: 0, signal }).catch(() => false);
+    if (isNetworkFault && (await isUp())) return undefined;
     signal?.throwIfAborted();
     throw error;
   });
