@@ -30,7 +30,7 @@ for name, kind in [
         # An odd count of shorts, so that each record is padded.
         rain = file.createVariable("räin", "i2", axes, fill_value=-32767)
         rain[:] = packed
-        rain.setncatts({"scale_factor": 0.5, "add_offset": 10.0, "valid_range": [10.0, 510.0]})
+        rain.setncatts({"scale_factor": 0.5, "add_offset": 10.0, "valid_range": [9.75, 510.25]})
         file.createVariable("flag", "i1", ["y", "x"], fill_value=-100)[:] = packed[1] % 7 - 3
         cloud = file.createVariable("cloud", "i1", ["y", "x"], fill_value=-1)
         cloud[:] = packed[1].astype("i1")
@@ -44,7 +44,7 @@ with netCDF4.Dataset("lone.nc", "w", format="NETCDF3_CLASSIC") as file:
     file.createVariable("count", "i2", ["time", "x"])[:] = packed[1]
 
 with h5py.File("plain.h5", "w", userblock_size=512) as file:
-    file.create_dataset("a/<img src=x> \"it's\"", data=field.astype(">f8"), compression="gzip")
+    file.create_dataset('a/<img src=x> "it\'s"', data=field.astype(">f8"), compression="gzip")
     file["half"] = field[0].astype("f2")
     file["half"].attrs["_FillValue"] = np.float16(-8888)
     file["long"] = packed[1].astype("i8")

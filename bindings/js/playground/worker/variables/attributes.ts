@@ -25,24 +25,40 @@ function asElement({ dtype }: Entry, fill: Stored): Stored[] {
   return [widthOf(dtype) === 8 ? BigInt(fill) : Number(fill)];
 }
 
+/** What one attribute allows, in stored numbers. */
+function intervalOf(entry: Entry, name: string, scale: number, offset: number): number[] {
+  const numbers = numbersOf(entry, name).map(Number);
+  const isSound =
+    numbers.length === (name === "valid_range" ? 2 : 1) && !numbers.some(Number.isNaN);
+  if (!isSound) return [-Infinity, Infinity];
+  const ends = [
+    name === "valid_max" ? -Infinity : numbers[0]!,
+    name === "valid_min" ? Infinity : numbers.at(-1)!,
+  ];
+  // As in the Python package: floats that packed integers cannot hold are unpacked values.
+  const attribute = entry.attribute(name);
+  const isUnpacked =
+    !entry.dtype.startsWith("float") &&
+    typeof attribute === "object" &&
+    attribute.isFloat &&
+    numbers.some((one) => asElement(entry, one).length === 0);
+  if (!isUnpacked || scale === 0) return ends;
+  const stored = ends.map((end) => (end - offset) / scale);
+  return scale < 0 ? stored.reverse() : stored;
+}
+
 function limitsOf(entry: Entry, scale = 1, offset = 0): Variable["validRange"] {
-  const isInteger = !entry.dtype.startsWith("float");
-  const limits: (number | null)[] = [null, null];
-  ["valid_min", "valid_max"].forEach((single, side) => {
-    const isPair = numbersOf(entry, "valid_range").length === 2;
-    const name = isPair ? "valid_range" : single;
-    const given = Number(numbersOf(entry, name)[isPair ? side : 0]);
-    const attribute = entry.attribute(name);
-    // Float limits on packed integers are in unpacked units.
-    const isUnpacked = isInteger && typeof attribute === "object" && attribute.isFloat;
-    const end = isUnpacked && scale < 0 ? 1 - side : side;
-    const stored = isUnpacked ? (given - offset) / scale : given;
-    const inward = isUnpacked && scale !== 1 ? Math.round : end === 0 ? Math.ceil : Math.floor;
-    const [limit] = asElement(entry, isInteger ? inward(stored) : stored);
-    if (limit !== undefined && (!isInteger || Number.isSafeInteger(Number(limit))))
-      limits[end] = Number(limit);
-  });
-  const [low = null, high = null] = limits;
+  const intervals = ["valid_range", "valid_min", "valid_max"].map((name) =>
+    intervalOf(entry, name, scale, offset),
+  );
+  const isFloat = entry.dtype.startsWith("float");
+  const limit = (end: number, inward: (end: number) => number): number | null => {
+    const [element] = asElement(entry, isFloat ? end : inward(end) + 0);
+    const isExact = element !== undefined && (isFloat || Number.isSafeInteger(Number(element)));
+    return isExact ? Number(element) : null;
+  };
+  const low = limit(Math.max(...intervals.map(([end]) => end!)), Math.ceil);
+  const high = limit(Math.min(...intervals.map(([, end]) => end!)), Math.floor);
   const isUsable = low === null ? high !== null : high === null || low <= high;
   return isUsable ? [low, high] : undefined;
 }
