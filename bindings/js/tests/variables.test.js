@@ -3,8 +3,16 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
+import { info } from "linquant";
 import { build, preview } from "vite";
-import { launchChromium, PACKAGE, scratchFolder, writtenByPython } from "./rig/programs.js";
+import {
+  launchChromium,
+  PACKAGE,
+  program,
+  run,
+  scratchFolder,
+  writtenByPython,
+} from "./rig/programs.js";
 
 const folder = writtenByPython("write_variables.py");
 const site = {
@@ -85,6 +93,41 @@ test("the numeric variables are listed, and the main one is opened", async () =>
   await page.getByRole("button", { name: "Weather", exact: true }).click();
   await settled();
   assert.ok(await page.isHidden("#variable"));
+});
+
+test("a variable downloads as Python writes it with the line shown, with its attributes", async () => {
+  const air = { fill_value: [-9999, -8888], valid_range: [200, null] };
+  const rain = { fill_value: [-32767], valid_range: [0, 1000] };
+  const [lines, downloads] = [[], []];
+  for (const [file, variables] of Object.entries({
+    "classic.nc": { air, räin: rain, flag: { fill_value: [-100] } },
+    "offset.nc": { air, cloud: { fill_value: [255], valid_range: [0, 250] } },
+    "lone.nc": { count: {} },
+    "four.nc": { air, räin: rain, "deep/wind": {} },
+    "plain.h5": {
+      [ODD_NAME]: {},
+      half: { fill_value: [-8888] },
+      long: { fill_value: [-(2 ** 63)] },
+      szip: {},
+    },
+  })) {
+    await drop(file);
+    for (const [name, expected] of Object.entries(variables)) {
+      if (name !== (await page.inputValue("#variable"))) await pick(name);
+      const bytes = await encoded();
+      const config = JSON.parse((await info(bytes)).config);
+      assert.deepEqual(
+        [config.fill_value ?? []].flat().map(Number),
+        expected.fill_value ?? [],
+        name,
+      );
+      assert.deepEqual(config.valid_range ?? undefined, expected.valid_range, name);
+      downloads.push(bytes.toString("hex"));
+      lines.push(await page.textContent("#python-line"), "print(bytes(encoded).hex())");
+    }
+  }
+  const written = run(program("LINQUANT_PYTHON"), ["-c", lines.join("\n")], folder);
+  assert.deepEqual(written.trim().split("\n"), downloads);
 });
 
 test("a variable that cannot be read says why, and the others can", async () => {

@@ -30,7 +30,7 @@ export interface Variable {
   scale?: number;
   offset?: number;
   units?: string;
-  /** Which library the Python to copy reads it with: netCDF4, or h5py for plain HDF5. */
+  /** Which library the Python to copy reads it with: netCDF4 for netCDF-3, else h5py. */
   format: "netcdf" | "hdf5";
 }
 
