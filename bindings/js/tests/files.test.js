@@ -70,7 +70,7 @@ test("other files get a message that names the cause", async () => {
     "dates.npy": /dates/,
     "text.npy": /holds text/,
     "archive.npz": /unzip/,
-    "table.csv": /neither a \.npy file nor a linquant file/,
+    "table.csv": /neither a \.npy, netCDF, HDF5 nor linquant file/,
     "field.npy.gz": /gzip/,
     "empty.npy": /empty/,
     "cut.npy": /cut short/,

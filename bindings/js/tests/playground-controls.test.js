@@ -139,6 +139,18 @@ test("the copied command and Python write the download, whatever the file's name
   assert.deepEqual(await encodedByPython(), await download());
 });
 
+test("netCDF-4 gets the dataset command, and plain HDF5 the one for arrays", async () => {
+  python(`import h5py, netCDF4, numpy
+with netCDF4.Dataset("four.nc", "w") as file:
+    file.createVariable("t", "f4", [file.createDimension("x", 9)])[:] = numpy.arange(9)
+with h5py.File("bare.h5", "w") as file:
+    file["t"] = numpy.arange(9.0)`);
+  await open("four.nc");
+  assert.match(await text("#shell-line"), /^linquant dataset shrink four\.nc /);
+  await open("bare.h5");
+  assert.match(await text("#shell-line"), /^linquant encode ARRAY\.npy /);
+});
+
 test("a packed variable takes its bound in physical units, rounded down to stored steps", async () => {
   await open("packed.nc");
   await page.fill("#amount", "0.057");

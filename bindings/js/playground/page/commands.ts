@@ -59,7 +59,7 @@ function shrinkCommand(file: string, variable: string, settings: Settings): stri
 function shellFor(name: string, summary: Summary, settings: Settings): [string, string] {
   const { variable, config } = summary;
   if (!variable && !config) return [encodeCommand(name, settings), ""];
-  if (variable && variable.format !== "hdf5" && settings.mode !== "bits") {
+  if (variable?.isNetcdf && settings.mode !== "bits") {
     const note = "Copies the whole file, with the fills and limits of its attributes.";
     return [shrinkCommand(variable.file, variable.name, settings), note];
   }

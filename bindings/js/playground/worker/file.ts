@@ -30,6 +30,8 @@ export interface Variable {
   scale?: number;
   offset?: number;
   units?: string;
+  /** Whether `linquant dataset` takes it. */
+  isNetcdf: boolean;
   /** Which library the Python to copy reads it with: netCDF4 for netCDF-3, else h5py. */
   format: "netcdf" | "hdf5";
 }

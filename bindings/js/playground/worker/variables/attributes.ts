@@ -88,6 +88,7 @@ export function describe(entry: Entry): Omit<Variable, "file" | "format"> {
   const units = entry.attribute("units");
   return {
     name: entry.name,
+    isNetcdf: !entry.lacksDimensions,
     fills,
     validRange: limitsOf(entry, scale, offset),
     scale,

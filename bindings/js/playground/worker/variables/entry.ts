@@ -9,6 +9,8 @@ export interface Entry {
   dtype: Dtype;
   shape: number[];
   endian: "little" | "big";
+  /** True for HDF5 that is not netCDF-4. */
+  lacksDimensions?: boolean;
   /** Why the reader cannot read it, if it cannot. */
   obstacle?: string;
   attribute(name: string): Attribute | undefined;

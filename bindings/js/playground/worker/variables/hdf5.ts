@@ -77,6 +77,7 @@ function entryOf(dataset: Dataset): Entry[] {
       dtype,
       shape,
       endian: "little",
+      lacksDimensions: !("DIMENSION_LIST" in dataset.attrs),
       obstacle: obstacleOf(dataset),
       attribute: (name) => explained(() => attributeOf(dataset, name)),
       read: async () => bytesFrom(countOf(shape) * metadata.size, read),
