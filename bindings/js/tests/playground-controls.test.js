@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { after, afterEach, test } from "node:test";
-import { build, preview } from "vite";
-import { launchChromium, PACKAGE, program, run, scratchFolder } from "./rig/programs.js";
+import { afterEach, test } from "node:test";
+import { startPlayground } from "./rig/playground.js";
+import { program, run, scratchFolder } from "./rig/programs.js";
 
 const folder = scratchFolder();
 const read = (name) => readFileSync(join(folder, name));
@@ -24,22 +24,13 @@ with netCDF4.Dataset("packed.nc", "w", format="NETCDF3_CLASSIC") as file:
     packed.setncatts({"scale_factor": 0.01, "add_offset": 280.0, "units": "K", "valid_max": numpy.int16(900)})
     packed[:] = numpy.ma.masked_less(field.ravel(), 0)`);
 
-const site = {
-  root: join(PACKAGE, "playground"),
-  build: { outDir: scratchFolder() },
-  preview: { port: 0 },
-  logLevel: "error",
-};
-await build(site);
-const server = await preview(site);
-const browser = await launchChromium();
-after(() => Promise.all([browser.close(), server.close()]));
+const { browser, home } = await startPlayground();
 
 const page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"] });
 const faults = [];
 page.on("pageerror", (error) => faults.push(error));
 afterEach(() => assert.deepEqual(faults.splice(0), []));
-await page.goto(server.resolvedUrls.local[0]);
+await page.goto(home);
 
 const settled = () => page.waitForSelector("main[aria-busy=false]");
 const text = (selector) => settled().then(() => page.textContent(selector));

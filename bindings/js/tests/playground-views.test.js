@@ -1,28 +1,17 @@
 // The playground's pictures, cursor and layout.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { decode } from "linquant";
-import { build, preview } from "vite";
-import { launchChromium, PACKAGE, scratchFolder } from "./rig/programs.js";
+import { startPlayground } from "./rig/playground.js";
 
-const site = {
-  root: join(PACKAGE, "playground"),
-  build: { outDir: scratchFolder() },
-  preview: { port: 0 },
-  logLevel: "error",
-};
-await build(site);
-const server = await preview(site);
-const browser = await launchChromium();
-after(() => Promise.all([browser.close(), server.close()]));
+const { browser, home } = await startPlayground();
 
 const settled = (page) => page.waitForSelector("main[aria-busy=false]");
 
 async function visit(options) {
   const page = await browser.newPage(options);
-  await page.goto(server.resolvedUrls.local[0]);
+  await page.goto(home);
   await settled(page);
   return page;
 }

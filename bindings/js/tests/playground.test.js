@@ -1,32 +1,16 @@
 import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { after, afterEach, test } from "node:test";
+import { afterEach, test } from "node:test";
 import { encode } from "linquant";
-import { build, preview } from "vite";
-import {
-  launchChromium,
-  PACKAGE,
-  program,
-  run,
-  scratchFolder,
-  writtenByPython,
-} from "./rig/programs.js";
+import { startPlayground } from "./rig/playground.js";
+import { program, run, writtenByPython } from "./rig/programs.js";
 
 const folder = writtenByPython("write_arrays.py");
 const read = (name) => readFileSync(join(folder, name));
 const cli = (command) => run(program("LINQUANT_CLI"), [...command.split(" "), "--force"], folder);
 
-const site = {
-  root: join(PACKAGE, "playground"),
-  build: { outDir: scratchFolder() },
-  preview: { port: 0 },
-  logLevel: "error",
-};
-await build(site);
-const server = await preview(site);
-const browser = await launchChromium();
-after(() => Promise.all([browser.close(), server.close()]));
+const { browser, home } = await startPlayground();
 
 const page = await browser.newPage();
 // Playwright takes a moment to start catching file choosers, and a key press does not wait for it.
@@ -37,7 +21,7 @@ page.on("console", (message) => message.type() === "error" && faults.push(messag
 afterEach(() => assert.deepEqual(faults.splice(0), []));
 
 const settled = () => page.waitForSelector("main[aria-busy=false]");
-await page.goto(server.resolvedUrls.local[0]);
+await page.goto(home);
 await settled();
 
 async function text(selector) {

@@ -2,29 +2,13 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, afterEach, test } from "node:test";
+import { afterEach, test } from "node:test";
 import { info } from "linquant";
-import { build, preview } from "vite";
-import {
-  launchChromium,
-  PACKAGE,
-  program,
-  run,
-  scratchFolder,
-  writtenByPython,
-} from "./rig/programs.js";
+import { startPlayground } from "./rig/playground.js";
+import { program, run, writtenByPython } from "./rig/programs.js";
 
 const folder = writtenByPython("write_variables.py");
-const site = {
-  root: join(PACKAGE, "playground"),
-  build: { outDir: scratchFolder() },
-  preview: { port: 0 },
-  logLevel: "error",
-};
-await build(site);
-const server = await preview(site);
-const browser = await launchChromium();
-after(() => Promise.all([browser.close(), server.close()]));
+const { browser, home } = await startPlayground();
 
 const page = await browser.newPage();
 const [faults, requests] = [[], []];
@@ -33,7 +17,6 @@ page.context().on("request", (request) => requests.push(request.url()));
 afterEach(() => assert.deepEqual(faults.splice(0), []));
 
 const settled = () => page.waitForSelector("main[aria-busy=false]");
-const [home] = server.resolvedUrls.local;
 await page.goto(home);
 await settled();
 
