@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import xarray as xr
 
 from .. import __version__
-from . import checking, plan, reading, scheduling, tables, tuning, writing
+from . import bounds, checking, plan, reading, scheduling, tables, tuning, writing
 from .loss import Loss
 
 
@@ -67,7 +67,7 @@ def _write(
     def sizes(old: int | None, new: int | None) -> list[str]:
         return [tables.size(old), tables.size(new), tables.ratio(old, new)]
 
-    for name, variable in tuning.variables(groups):
+    for name, variable in bounds.variables(groups).items():
         loss, note = Loss.of(variable.attrs), plans[name].note if plans else None
         variables[name] = {
             "abs_error": loss.abs_error,
@@ -94,7 +94,7 @@ def _shrink(groups: dict[str, xr.Dataset], given: Namespace) -> Outcome:
     plans = plan.plan(
         groups, given.bounds, packing=given.packing, keep_extremes=given.keep_extremes
     )
-    for name, variable in tuning.variables(groups):
+    for name, variable in bounds.variables(groups).items():
         variable.attrs.update(plans[name].attrs)
     _add_history(groups["/"], given)
     outcome = _write(groups, plans, given)

@@ -1,7 +1,7 @@
 """What each variable would take at several bounds."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,6 @@ from . import bounds, chunking, plan
 
 _SAMPLED_CHUNKS = 4
 _TRIALS = 4
-
-
-def variables(groups: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, xr.Variable]]:
-    """Each variable, with its full name."""
-    for path, dataset in groups.items():
-        for name, variable in dataset.variables.items():
-            yield f"{path}/{name}".lstrip("/"), variable
 
 
 def _sample(variable: xr.Variable) -> list[np.ndarray]:
@@ -77,10 +70,14 @@ def tune(
         matched = bounds.match(groups, {"*": {"abs_error": 1.0}})
     except Error:  # The pattern matches nothing.
         matched = {}
-    real = [name for name, each in variables(groups) if each.dtype.kind in "iuf" and each.size]
+    real = [
+        name
+        for name, each in bounds.variables(groups).items()
+        if each.dtype.kind in "iuf" and each.size
+    ]
     ranges = plan.ranges(groups, real)
     report = {}
-    for name, variable in variables(groups):
+    for name, variable in bounds.variables(groups).items():
         tried = _round_bounds(ranges.get(name)) if name in matched else []
         is_numeric = variable.dtype.kind in "biufc" and variable.size
         rows, sampled = _trials(variable, tried, packing) if is_numeric else ([], False)
