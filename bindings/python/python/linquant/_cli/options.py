@@ -11,6 +11,16 @@ _BOUNDS = {
     "pointwise_error": ("P", "every value stays within P times its own size: 0.01 for 1%%"),
     "rel_error": ("R", "as --abs-error, for R times the variable's range"),
 }
+_READ = "netCDF, GRIB or Zarr, by path or URL"
+_JOINED = f"IN is {_READ}; with --along, several, or a quoted pattern"
+_WRITTEN = f"{_JOINED}. OUT is NAME.zarr, or NAME.nc for netCDF"
+_PATHS = {
+    "tune": _JOINED,
+    "shrink": _WRITTEN,
+    "check": f"{_JOINED}. OUT is its copy",
+    "info": _READ,
+    "expand": _WRITTEN,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,6 +66,29 @@ def _chunks(text: str) -> dict[str, int]:
     return chunks
 
 
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not all(names):
+        raise argparse.ArgumentTypeError(f"write names with commas, such as tas,pr, not '{text}'")
+    return names
+
+
+class _Select(argparse.Action):
+    """The library reads each value, as only it knows whether a colon is part of a time."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, given: argparse.Namespace, value: Any, *_: Any
+    ) -> None:
+        given.select = given.select or {}
+        for part in value.split(","):
+            name, _equals, wanted = (each.strip() for each in part.partition("="))
+            if not (name and wanted):
+                parser.error(f"write --select NAME=FROM:TO or NAME=VALUE, not '{part}'")
+            if name in given.select:
+                parser.error(f"--select is given twice for '{name}'")
+            given.select[name] = wanted
+
+
 class _AddBound(argparse.Action):
     """Gathers all three options in one mapping, in order, as an earlier pattern beats a later."""
 
@@ -69,39 +102,16 @@ class _AddBound(argparse.Action):
         bound[self.dest] = number
 
 
-def _parser() -> argparse.ArgumentParser:
-    about = "Works on whole datasets: netCDF-3, netCDF-4, GRIB, and Zarr 2 and 3."
-    parser = _Parser(prog="linquant dataset", description=about, allow_abbrev=False)
-    commands = parser.add_subparsers(dest="command", required=True, title="commands")
-
-    def command(name: str, about: str, output: str | None = None) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        added.add_argument(
-            "source",
-            metavar="IN",
-            nargs="+",
-            help="netCDF, GRIB or Zarr, by path or URL; with --along, several, or a quoted pattern",
-        )
-        if output:
-            added.add_argument("target", metavar="OUT", help=output)
-        return added
-
-    written = "NAME.zarr, or NAME.nc for netCDF-4"
-    tune = command("tune", "Gives each variable's range, its size, and its size at several bounds")
-    shrink = command("shrink", "Writes a smaller copy. What has no bound is lossless", written)
-    check = command("check", "Fails unless OUT is IN, within the loss that OUT adds", "its copy")
-    expand = command("expand", "Writes a copy that needs no linquant to read", written)
-
-    bounds = shrink.add_argument_group(
+def _add_bounds(command: argparse.ArgumentParser, about: str) -> None:
+    bounds = command.add_argument_group(
         "bounds",
-        "Give any number. NAME is a variable, such as t2m or group/t2m, or a quoted pattern, such "
-        "as '*'. A full name beats a pattern, and an earlier pattern beats a later one.",
+        f"{about} NAME is a variable, such as t2m or group/t2m, or a quoted pattern, such as '*'. "
+        "A full name beats a pattern, and an earlier pattern beats a later one.",
     )
-    shrink.set_defaults(bounds={})
+    command.set_defaults(bounds={})
     for key, (letter, meaning) in _BOUNDS.items():
-        flag = "--" + key.replace("_", "-")
         bounds.add_argument(
-            flag,
+            "--" + key.replace("_", "-"),
             metavar=f"NAME={letter}",
             type=_bound,
             action=_AddBound,
@@ -112,7 +122,64 @@ def _parser() -> argparse.ArgumentParser:
         "--config",
         metavar="FILE",
         action=_Once,
-        help='the bounds as JSON instead, such as {"t2m": {"abs_error": 0.01}}',
+        help='a policy file instead, such as {"t2m": {"abs_error": 0.01}}',
+    )
+
+
+def _add_part(expand: argparse.ArgumentParser) -> None:
+    expand.add_argument(
+        "--variables",
+        metavar="NAME,...",
+        type=_names,
+        action="extend",
+        help="only these, with their coordinates and bounds",
+    )
+    expand.add_argument(
+        "--select",
+        metavar="NAME=FROM:TO",
+        action=_Select,
+        help="only these values of a coordinate, such as time=2020-01:2020-03 or level=500",
+    )
+    expand.add_argument(
+        "--salvage",
+        action="store_true",
+        help="write what is lost or damaged as missing, and list it",
+    )
+    expand.add_argument(
+        "--netcdf-format",
+        choices=("classic", "64bit-offset", "cdf5", "netcdf4-classic", "netcdf4"),
+        action=_Once,
+        help="for old programs (default: netCDF-4, in the data model of IN)",
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Works on whole datasets: netCDF-3, netCDF-4, GRIB, and Zarr 2 and 3."
+    parser = _Parser(prog="linquant dataset", description=about, allow_abbrev=False)
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+
+    def command(name: str, about: str, paths: str) -> argparse.ArgumentParser:
+        usage = f"linquant dataset {name} {paths} [options]"
+        added = commands.add_parser(
+            name, help=about, description=about, usage=usage, allow_abbrev=False
+        )
+        added.add_argument("paths", metavar=paths, nargs="+", help=_PATHS[name])
+        return added
+
+    tune = command("tune", "Gives each variable's range, and its size at several bounds", "IN")
+    shrink = command("shrink", "Writes a smaller copy. What has no bound is lossless", "IN OUT")
+    about = "Fails unless OUT is IN, within its bounds; or, given OUT alone, unless it is whole"
+    check = command("check", about, "[IN] OUT")
+    info = command("info", "Gives each variable's loss, packing, chunks and size", "IN")
+    expand = command("expand", "Writes a copy that needs no linquant to read", "IN OUT")
+
+    _add_bounds(shrink, "Give any number.")
+    _add_bounds(check, "With any of these, OUT is held to them, and not to what it records.")
+    _add_part(expand)
+    shrink.add_argument(
+        "--in-place",
+        action="store_true",
+        help="with no OUT: shrink and check each netCDF-4 file, and then replace it",
     )
     shrink.add_argument(
         "--no-keep-extremes",
@@ -152,9 +219,9 @@ def _parser() -> argparse.ArgumentParser:
         action=_Once,
         help="continue the Zarr store OUT along this axis, under the bounds that it records",
     )
-    for each in (shrink, check, expand):
+    for each in (shrink, check, info, expand):
         each.add_argument(
-            "--each", action="store_true", help="IN and OUT are folders, with a copy for each file"
+            "--each", action="store_true", help="take folders, and do this for each file in them"
         )
     for each in (tune, shrink, check, expand):
         each.add_argument(
@@ -169,13 +236,23 @@ def _parser() -> argparse.ArgumentParser:
             action=_Once,
             help="compute on this Dask cluster, not on threads",
         )
+    for each in (tune, shrink, check, info, expand):
         each.add_argument("--json", action="store_true", help="print the report as JSON")
     return parser
 
 
 def parse(arguments: Sequence[str]) -> dict[str, Any]:
     """`command`, `json`, and the keywords of the library's function."""
-    keywords = vars(_parser().parse_args(arguments or ["--help"]))
-    if len(keywords["source"]) == 1:
-        keywords["source"] = keywords["source"][0]
-    return keywords
+    parser = _parser()
+    given, later = parser.parse_known_args(arguments or ["--help"])
+    if unknown := [each for each in later if each.startswith("-")]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    # An option may stand between two paths.
+    given.paths += later
+    keywords = vars(given)
+    command, paths = keywords["command"], keywords.pop("paths")
+    if command in ("shrink", "check", "expand") and len(paths) > 1:
+        keywords["target"] = paths.pop()
+    elif command in ("shrink", "expand") and not keywords.get("in_place"):
+        raise Error(f"OUT is missing; see `linquant dataset {command} --help`", "invalid-config")
+    return keywords | {"source": paths if len(paths) > 1 else paths[0]}

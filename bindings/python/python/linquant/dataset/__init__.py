@@ -17,14 +17,13 @@ raises `linquant.Error`. All take these keywords:
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from .._error import CheckError, Error
-from . import appending, cf, formats, pipeline, report, targets, trees
-from .formats.remote import urls
+from . import appending, auditing, causes, cf, describing, formats, pipeline, report, targets, trees
 from .plan import bounds_file, tuning
-from .request import Request
+from .request import Part, Request
 from .run import remarks, scheduling
 
 if TYPE_CHECKING:
@@ -35,14 +34,15 @@ if TYPE_CHECKING:
     from .formats import Source, Target
     from .plan import Bounds
     from .report import Report
+    from .request import NetcdfFormat, Selection
     from .run.scheduling import Scheduler
 
-__all__ = ["CheckError", "check", "expand", "shrink", "tune"]
+__all__ = ["CheckError", "check", "expand", "info", "shrink", "tune"]
 
 
 def shrink(
     source: Source,
-    target: Target,
+    target: Target | None = None,
     bounds: Bounds | None = None,
     *,
     config: str | PathLike[str] | None = None,
@@ -54,6 +54,7 @@ def shrink(
     along: str | None = None,
     append: bool | str = False,
     each: bool = False,
+    in_place: bool = False,
     force: bool = False,
     scheduler: Scheduler = None,
     threads: int | None = None,
@@ -76,7 +77,8 @@ def shrink(
         append: Continue a Zarr target `along` its axis, or along this one, under the bounds that
             it records. If it does not exist, it is made.
         each: The source and the target are folders: each file is written as netCDF-4.
-        force: Replace the target if it exists.
+        in_place: With no target: each netCDF-4 file is shrunk, checked, and then replaced.
+        force: Replace the target if it exists. With `in_place`, replace netCDF-3 files too.
 
     Raises:
         CheckError: Under `each`, some files failed. The others are written.
@@ -85,9 +87,13 @@ def shrink(
         bounds, along = bounds_file.chosen(bounds, config), _axis(along, append)
         layout = chunks or {}, shards or {}, zarr_format
         request = Request(bounds, packing, keep_extremes, *layout, along, force)
-        if append and (force or each):
-            raise Error("--append goes with neither --force nor --each", "invalid-config")
-        if append and formats.label(target).lower().endswith(".nc"):
+        if append and (force or each or in_place):
+            raise Error("--append goes with none of --force, --each, --in-place", "invalid-config")
+        if in_place == (target is not None):
+            raise Error("give either an output or --in-place", "invalid-config")
+        if target is None:
+            return _ended(trees.replace(_folder(source, along), request, each=each), notes)
+        if append and formats.names_netcdf(target):
             raise Error(f"cannot append to {formats.label(target)}: use NAME.zarr", "unsupported")
         if append and along and targets.exists(target):
             reader = formats.reader(source, target, along)
@@ -101,6 +107,10 @@ def expand(
     source: Source,
     target: Target,
     *,
+    variables: str | Sequence[str] | None = None,
+    select: Selection | None = None,
+    salvage: bool = False,
+    netcdf_format: NetcdfFormat | None = None,
     chunks: Mapping[str, int] | None = None,
     shards: Mapping[str, int] | None = None,
     zarr_format: Literal[2, 3] | None = None,
@@ -111,16 +121,35 @@ def expand(
     threads: int | None = None,
     progress: bool = False,
 ) -> Report:
-    """Writes a copy that needs no linquant to read. The keywords are those of `shrink`."""
+    """Writes a copy that needs no linquant to read. The other keywords are those of `shrink`.
+
+    Args:
+        variables: Only these names or patterns, with the variables that describe them.
+        select: For each coordinate, a value or a range with both its ends:
+            `{"time": slice("2020-01", "2020-03"), "level": 500}`.
+        salvage: Write what is lost or damaged as missing, and list it, where it would refuse.
+        netcdf_format: For old programs. By default netCDF-4, in the source's data model.
+    """
     with _command(scheduler, threads, progress) as notes:
-        request = Request(None, None, True, chunks or {}, shards or {}, zarr_format, along, force)
+        request = Request(
+            None,
+            chunks=chunks or {},
+            shards=shards or {},
+            zarr_format=zarr_format,
+            along=along,
+            force=force,
+            netcdf_format=netcdf_format,
+            part=Part(variables, select or {}, salvage),
+        )
         return _ended(_copy(source, target, request, each), notes)
 
 
 def check(
     source: Source,
-    target: Source,
+    target: Source | None = None,
+    bounds: Bounds | None = None,
     *,
+    config: str | PathLike[str] | None = None,
     along: str | None = None,
     each: bool = False,
     scheduler: Scheduler = None,
@@ -129,6 +158,12 @@ def check(
 ) -> Report:
     """Checks that `target` is `source`, within the loss that it records as added.
 
+    Given one dataset alone, it checks that nothing is missing, damaged or out of place.
+
+    Args:
+        bounds: A policy, as for `shrink`, to which the copy is held in place of its own record.
+        config: A JSON file that holds the policy instead.
+
     Returns:
         Each variable's allowed loss and largest error; under `each`, each file's status too.
 
@@ -136,10 +171,26 @@ def check(
         CheckError: It is not. The message names each variable, and `report` has the rest.
     """
     with _command(scheduler, threads, progress) as notes:
+        policy = bounds_file.chosen(bounds, config) if bounds or config else None
+        if target is None and each:
+            return _ended(trees.audit(_folder(source, along), policy), notes)
+        if target is None:
+            return _ended(auditing.audit(formats.reader(source, along=along), policy), notes)
         if each:
-            return _ended(trees.check(*_folders(source, target, along)), notes)
+            return _ended(trees.check(_folder(source, along), formats.path(target), policy), notes)
         original, copy = formats.reader(source, along=along), formats.reader(target)
-        return _ended(pipeline.check(original, copy), notes)
+        return _ended(pipeline.check(original, copy, policy), notes)
+
+
+def info(source: Source, *, each: bool = False, progress: bool = False) -> Report:
+    """Reports each variable's loss, packing, chunks and size, and the release that reads it.
+
+    It reads no chunk.
+    """
+    with _command(None, None, progress) as notes:
+        if each:
+            return _ended(trees.describe(_folder(source, None)), notes)
+        return _ended(describing.describe(formats.reader(source)), notes)
 
 
 def tune(
@@ -161,7 +212,7 @@ def tune(
 
 def _copy(source: Source, target: Target, request: Request, each: bool) -> Report:
     if each:
-        return trees.copy(*_folders(source, target, request.along), request)
+        return trees.copy(_folder(source, request.along), formats.path(target), request)
     return pipeline.copy(formats.reader(source, target, request.along), target, request)
 
 
@@ -174,10 +225,10 @@ def _axis(along: str | None, append: bool | str) -> str | None:
     return axis
 
 
-def _folders(source: Source, target: Source, along: str | None) -> tuple[Path, Path]:
+def _folder(source: Source, along: str | None) -> Path:
     if along is not None or isinstance(source, list | tuple):
-        raise Error("--each takes one folder, and joins nothing", "invalid-config")
-    return formats.path(source), formats.path(target)
+        raise Error("--each and --in-place take one input, and join nothing", "invalid-config")
+    return formats.path(source)
 
 
 def _ended(found: Report, notes: list[str]) -> Report:
@@ -189,28 +240,10 @@ def _ended(found: Report, notes: list[str]) -> Report:
 
 @contextlib.contextmanager
 def _command(scheduler: Scheduler, threads: int | None, progress: bool) -> Iterator[list[str]]:
-    """Gathers the notes, and makes an `Error` of whatever goes wrong in the libraries below."""
-    try:
-        with (
-            remarks.gathered() as notes,
-            scheduling.running(scheduler, threads=threads, progress=progress),
-        ):
-            yield notes
-    except (CheckError, ImportError):
-        raise
-    except Error as error:
-        if (clean := urls.scrubbed(str(error))) == str(error):
-            raise
-        raise Error(clean, error.kind) from None
-    except MemoryError as error:
-        raise Error("out of memory; try smaller chunks", "limit-exceeded") from error
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-        raise Error(urls.scrubbed(cause or str(error)), "io") from _unless_secret(error)
-    except Exception as error:
-        raise Error(urls.scrubbed(f"{type(error).__name__}: {error}")) from _unless_secret(error)
-
-
-def _unless_secret(cause: Exception) -> Exception | None:
-    """A traceback would show it."""
-    return cause if urls.scrubbed(str(cause)) == str(cause) else None
+    """Gathers the notes."""
+    with (
+        causes.named(),
+        remarks.gathered() as notes,
+        scheduling.running(scheduler, threads=threads, progress=progress),
+    ):
+        yield notes

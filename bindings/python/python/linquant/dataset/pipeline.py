@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from . import cf, formats, plan, report, targets
+from . import cf, formats, parts, plan, report, targets
 from .compare import checking
 from .formats import joined
 from .model import chunking
@@ -14,6 +14,7 @@ from .run import remarks
 if TYPE_CHECKING:
     from .formats import Target
     from .formats.protocols import Reader
+    from .plan import Bounds
     from .report import Report
     from .request import Request
 
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 def copy(reader: Reader, target: Target, request: Request) -> Report:
     """Shrinks or expands."""
     destination = targets.of(target, reader, request)
-    with formats.opened(reader) as groups:
+    with formats.opened(reader) as whole:
+        groups = parts.taken(whole, reader, request.part)
         chunking.check_requested(groups, request.chunks)
         chunking.check_requested(groups, request.shards)
         fields = cf.understand(groups)
@@ -46,7 +48,7 @@ def copy(reader: Reader, target: Target, request: Request) -> Report:
     return report.of_copy(plans, formats.label(target), before, after)
 
 
-def check(original: Reader, copy: Reader) -> Report:
+def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Report:
     """Compares. The report says whether the copy passed."""
     with formats.opened(original) as before:
         with formats.naming(copy):

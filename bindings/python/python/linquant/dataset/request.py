@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from .plan import Bounds
+
+
+NetcdfFormat: TypeAlias = Literal["classic", "64bit-offset", "cdf5", "netcdf4-classic", "netcdf4"]
+Selection: TypeAlias = Mapping[str, object]
+
+
+@dataclasses.dataclass(frozen=True)
+class Part:
+    """What `expand` takes of a dataset. By default it is the whole."""
+
+    variables: str | Sequence[str] | None = None
+    select: Selection = dataclasses.field(default_factory=dict)
+    salvage: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,3 +35,5 @@ class Request:
     zarr_format: int | None = None
     along: str | None = None
     force: bool = False
+    netcdf_format: NetcdfFormat | None = None
+    part: Part = dataclasses.field(default_factory=Part)

@@ -67,8 +67,7 @@ def _expanded(part: Any) -> list[Any]:
 
 def _reader(source: Part | finding.Found, copy: object) -> Reader:
     if isinstance(source, Dataset | DataTree):
-        is_for_netcdf = isinstance(copy, str | os.PathLike) and Path(copy).suffix.lower() == ".nc"
-        return xarray_reading.Reader(source, is_for_netcdf)
+        return xarray_reading.Reader(source, names_netcdf(copy))
     if isinstance(source, Store):
         return zarr_reading.Reader(_wrapped(source), label(source))
     if isinstance(source, finding.Found):
@@ -127,6 +126,11 @@ def label(target: Target) -> str:
     if isinstance(target, Store) and not isinstance(target, stores.Bucket):
         return f"the {type(target).__name__}"
     return str(urls.Url.of(target) if urls.is_url(target) else target)
+
+
+def names_netcdf(target: object) -> bool:
+    """Whether an output of this name is written as netCDF."""
+    return isinstance(target, str | os.PathLike) and label(target).lower().endswith(".nc")
 
 
 def comparable(readers: list[Reader], before: Groups, after: Groups) -> list[Groups]:

@@ -17,6 +17,7 @@ from .tally import Tally, text
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from ..plan import Bounds
     from ..report import Report
     from ..request import Request
 
@@ -61,7 +62,7 @@ def copy(source: Path, target: Path, request: Request) -> Report:
     return tally.of_copy()
 
 
-def check(source: Path, target: Path) -> Report:
+def check(source: Path, target: Path, held_to: Bounds | None = None) -> Report:
     """Checks each file. The report has `files`, `passed` and `failures`."""
     entries = _entries(source, target)
     if not target.exists():

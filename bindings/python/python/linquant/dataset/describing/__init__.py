@@ -1,0 +1,2 @@
+def text(report):
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def taken(groups, reader, part):
+    return groups
