@@ -151,7 +151,7 @@ def shifted(original):
         ((np.zeros(3), "o.nc"), {}, "not a ndarray"),
         (("absent.nc", "o.nc"), {}, "absent.nc"),
         (("in.nc", "absent/o.nc"), {}, "cannot write"),
-        (("in.nc", None), {}, "NoneType"),
+        (("in.nc", None), {}, "either an output or --in-place"),
         (("in.nc", "o.nc", {"t": 0.1}), {}, "expected a bound"),
         (("in.nc", "o.nc", {"t": {"abs_error": "0,01"}}), {}, "t: .*0,01"),
         (("in.nc", "o.nc", {"t": {"abs_error": -1}}), {}, "t: .*abs_error"),
@@ -201,18 +201,23 @@ def test_hard_values_and_layouts_survive(target):
 
 
 def test_threads_and_a_fork_write_the_serial_values():
-    def values(target):
+    def written(target):
         dataset.shrink("in.nc", target, BOUNDS)
         dataset.check("in.nc", target)
+        return target
+
+    def values(target):
         return xr.load_dataset(target).t.values.tobytes()
 
     names = [f"{number}.{'nc' if number % 2 else 'zarr'}" for number in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        assert set(pool.map(values, names)) == {values("serial.nc")}
-    child = multiprocessing.get_context("fork").Process(target=values, args=["child.zarr"])
+        list(pool.map(written, names))
+    child = multiprocessing.get_context("fork").Process(target=written, args=["child.zarr"])
     child.start()
     child.join(120)
     assert child.exitcode == 0
+    # Only now: xarray opens netCDF partly outside its lock, and can crash beside another thread.
+    assert set(map(values, [*names, "child.zarr"])) == {values(written("serial.nc"))}
 
 
 @each_target

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import dataclasses
 import functools
 import itertools
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
 Region = tuple[slice, ...]
 
 _MOST_VALUES_READ_AT_ONCE = 4096
+_READS_AHEAD = contextvars.ContextVar("reads_ahead", default=True)
+_STORED_CHUNKS = "stored_chunks"
+_NO_DAMAGE = ("io", "component-fault")
 # A block's key is one of these, its bytes and a token. So any task made from it tells its cost.
 _READ, _COMPUTED = "linquant_read", "linquant_computed"
 _delayed: Any = delayed
@@ -90,6 +95,20 @@ class _Backend(BackendArray):
         return box[(*steps, ...)]
 
 
+@contextlib.contextmanager
+def unread() -> Iterator[None]:
+    """Within this, opening a dataset reads no values, not even those of small variables."""
+    token = _READS_AHEAD.set(False)
+    try:
+        yield
+    finally:
+        _READS_AHEAD.reset(token)
+
+
+def reads_ahead() -> bool:
+    return _READS_AHEAD.get()
+
+
 def variable(
     stored: Stored, dims: tuple[str, ...], attrs: dict[str, Any], chunks: tuple[int, ...] | None
 ) -> xr.Variable:
@@ -97,18 +116,41 @@ def variable(
 
     `variable[region].values` reads that region alone; `data` and `values` read all.
     """
-    encoding: dict[str, Any] = {}
-    data: Any
+    encoding: dict[str, Any] = {_STORED_CHUNKS: tuple(chunks)} if chunks else {}
+    data: Any = None
     if 0 in stored.shape:
         data = np.empty(stored.shape, stored.dtype)
-    elif math.prod(stored.shape) <= _MOST_VALUES_READ_AT_ONCE:
-        data = stored[tuple(slice(0, length) for length in stored.shape)]
-    else:
+    elif math.prod(stored.shape) <= _MOST_VALUES_READ_AT_ONCE and reads_ahead():
+        data = _unless_damaged(stored)
+    if data is None:
         data = indexing.LazilyIndexedArray(_Backend(stored))
         if chunks:
             encoding["preferred_chunks"] = dict(zip(dims, chunks, strict=True))
     # The fast path keeps xarray from guessing the type of text.
     return xr.Variable(dims, data, attrs, encoding, fastpath=True)
+
+
+def _unless_damaged(stored: Stored) -> NDArray[Any] | None:
+    """A damaged variable fails only the command that needs its values."""
+    try:
+        return stored[tuple(slice(0, length) for length in stored.shape)]
+    except Error as error:
+        if not is_damage(error):
+            raise
+        return None
+
+
+def is_damage(error: Error) -> bool:
+    """Whether a `Stored` failed for the bytes that it holds, and not for want of them."""
+    cause = error.__cause__
+    is_system = isinstance(cause, OSError) and cause.errno is not None
+    return not (is_system or isinstance(cause, UnicodeError) or error.kind in _NO_DAMAGE)
+
+
+def stored_chunks(variable: xr.Variable) -> tuple[int, ...] | None:
+    """The sides of its chunks on disk, if it has any."""
+    sides: tuple[int, ...] | None = variable.encoding.get(_STORED_CHUNKS)
+    return sides
 
 
 def origin(variable: xr.Variable) -> Stored | None:
