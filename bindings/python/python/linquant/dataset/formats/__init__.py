@@ -15,7 +15,7 @@ from zarr.abc.store import Store
 from zarr.storage import FsspecStore, LocalStore, ObjectStore, ZipStore
 
 from ..._error import Error
-from . import joined
+from . import joined, zipped
 from .grib import reading as grib_reading
 from .netcdf import reading as netcdf_reading
 from .remote import files, finding, pinned, stores, urls
@@ -90,9 +90,18 @@ def _file_reader(found: Path, name: str) -> Reader:
             if _PAGE.match(start):
                 cause = "it is an HTML or XML page, such as a server's error, and not a dataset"
                 raise Error(f"cannot read {name}: {cause}")
+            if start.startswith(zipped.SIGNATURE):
+                return _zip_reader(found, name)
     if grib_reading.is_grib(found):
         return grib_reading.Reader(found)
     return netcdf_reading.Reader(found)
+
+
+def _zip_reader(found: Path, name: str) -> Reader:
+    try:
+        return zarr_reading.Reader(zipped.Store(found), name)
+    except Error as error:
+        raise Error(f"cannot read {name}: {error}", error.kind) from error
 
 
 def store(target: Target) -> Store:
