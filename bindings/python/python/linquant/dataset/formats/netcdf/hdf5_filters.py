@@ -13,6 +13,7 @@ import numcodecs
 import numpy as np
 
 from .... import decode, hdf5
+from ...._error import Error
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -56,10 +57,15 @@ _UNDO: dict[int, Callable[[Any, np.dtype[Any]], Any]] = {
 }
 
 
+def known(properties: h5py.h5p.PropDCID, dtype: np.dtype[Any]) -> Filters:
+    """A dataset's filters, or none unless all can be undone here."""
+    filters = tuple(properties.get_filter(n)[0] for n in range(properties.get_nfilters()))
+    return filters if not dtype.hasobject and all(each in _UNDO for each in filters) else ()
+
+
 def to_undo(properties: h5py.h5p.PropDCID, dtype: np.dtype[Any]) -> Filters:
     """A dataset's filters, or none if they are better left to HDF5."""
-    filters = tuple(properties.get_filter(n)[0] for n in range(properties.get_nfilters()))
-    if not filters or dtype.hasobject or not all(each in _UNDO for each in filters):
+    if not (filters := known(properties, dtype)):
         return ()
     if not all(map(h5py.h5z.filter_avail, filters)):
         return filters
@@ -73,6 +79,19 @@ def undone(
     data: Any, filters: Filters, skipped: int, dtype: np.dtype[Any], cells: int
 ) -> NDArray[Any]:
     """A chunk's flat values. `skipped` has a bit for each filter that HDF5 left out."""
+    try:
+        return _undone(data, filters, skipped, dtype, cells)
+    except Error:
+        raise
+    except (zlib.error, OSError, RuntimeError, ValueError) as error:
+        is_checksum = any(words in str(error) for words in ("checksum", "incorrect data check"))
+        cause = "its checksum fails" if is_checksum else "it cannot be decompressed"
+        raise Error(f"it is damaged: {cause}", "corrupt-stream") from error
+
+
+def _undone(
+    data: Any, filters: Filters, skipped: int, dtype: np.dtype[Any], cells: int
+) -> NDArray[Any]:
     is_large = cells * dtype.itemsize > _PIECE_BYTES
     if is_large and not skipped and filters in ((_DEFLATE,), (_SHUFFLE, _DEFLATE)):
         values = np.empty(cells, dtype)

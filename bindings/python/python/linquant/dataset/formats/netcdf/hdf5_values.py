@@ -12,6 +12,7 @@ import h5py
 import numpy as np
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
+from ...._error import Error
 from ...cf.numbers import netcdf_fill
 from ...model import lazy
 from . import attributes, hdf5_filters
@@ -85,8 +86,12 @@ class Values:
         if values.size and self.filters:
             values = self._read_chunks(held, values)
         elif values.size:
-            with LOCK:
-                self._read_plainly(held, values)
+            try:
+                with LOCK:
+                    self._read_plainly(held, values)
+            except OSError:
+                self._name_damage(held)
+                raise
         if values.shape == tuple(map(len, box)):
             return values
         dtype = object if self.encoding else self.dtype
@@ -131,8 +136,7 @@ class Values:
     def _read_chunks(self, box: list[range], values: NDArray[Any]) -> NDArray[Any]:
         """Fills `values`; or spares that copy, if the box is one chunk."""
         sides = list(zip(box, self.chunks, strict=True))
-        starts = (range(span.start - span.start % n, span.stop, n) for span, n in sides)
-        for corner in itertools.product(*starts):
+        for corner in self._corners(box):
             part = [
                 range(max(span.start, start), min(span.stop, start + n))
                 for start, (span, n) in zip(corner, sides, strict=True)
@@ -146,13 +150,36 @@ class Values:
                     self._read_plainly(part, unwritten := np.zeros(target.shape, self.dtype))
                     target[...] = unwritten
                     continue
-            chunk = hdf5_filters.undone(
-                data, self.filters, skipped, self.dtype, math.prod(self.chunks)
-            )
+            chunk = self._undone(corner, data, self.filters, skipped)
             if part == box and values.shape == self.chunks and chunk.flags.writeable:
                 return chunk.reshape(self.chunks)
             target[...] = chunk.reshape(self.chunks)[_within(part, corner)]
         return values
+
+    def _corners(self, box: list[range]) -> Iterator[tuple[int, ...]]:
+        """Those of the chunks that it touches."""
+        sides = zip(box, self.chunks, strict=True)
+        return itertools.product(*(range(s.start - s.start % n, s.stop, n) for s, n in sides))
+
+    def _undone(
+        self, corner: tuple[int, ...], data: bytes, filters: hdf5_filters.Filters, skipped: int
+    ) -> NDArray[Any]:
+        try:
+            return hdf5_filters.undone(data, filters, skipped, self.dtype, math.prod(self.chunks))
+        except Error as error:
+            raise Error(f"the chunk at {list(corner)}: {error}", error.kind) from error
+
+    def _name_damage(self, box: list[range]) -> None:
+        """Raises for the first chunk that is damaged. HDF5 tells neither which, nor always why."""
+        with LOCK:
+            filters = hdf5_filters.known(self._node().get_create_plist(), self.dtype)
+        for corner in self._corners(box) if filters else ():
+            try:
+                with LOCK:
+                    skipped, data = self._node().read_direct_chunk(corner)
+            except (OSError, RuntimeError):
+                continue  # It was never written.
+            self._undone(corner, data, filters, skipped)
 
 
 def _within(box: list[range], origin: Any) -> Region:

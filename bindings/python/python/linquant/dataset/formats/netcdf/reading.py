@@ -10,6 +10,7 @@ import contextlib
 import functools
 import mmap
 import posixpath
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -27,6 +28,11 @@ from . import classic, hdf5_listing, listing
 from .hdf5_values import LOCK
 
 _Dimensions: TypeAlias = dict[str, dict[str, listing.Dimension]]  # By group, and then by name.
+
+_DAMAGED = "the list of its variables and attributes is damaged"
+_FAILED_CHECKSUM = "incorrect metadata checksum"
+# All that libnetcdf says of whatever HDF5 refuses.
+_FROM_HDF5 = re.compile("HDF error|Can't open HDF5 attribute|Problem with HDF5 dimscales")
 
 
 class Reader(protocols.Reader):
@@ -79,22 +85,37 @@ def _listed(path: Path) -> Iterator[dict[str, listing.Group]]:
         raise Error("it is neither netCDF nor a Zarr store")
     manager = CachingFileManager(h5py.File, str(path), mode="r")
     try:
-        with LOCK:
-            listed = hdf5_listing.groups(manager)
-        yield listed
+        yield _hdf5_groups(manager)
     finally:
         with LOCK:
             manager.close()
 
 
-def _by_libnetcdf(path: Path) -> netCDF4.Dataset:
+def _hdf5_groups(manager: CachingFileManager[Any]) -> dict[str, listing.Group]:
+    try:
+        with LOCK:
+            return hdf5_listing.groups(manager)
+    except (Error, OSError, RuntimeError, KeyError) as error:
+        if _FAILED_CHECKSUM not in str(error):
+            raise
+        raise Error(f"{_DAMAGED}: a checksum fails", "corrupt-stream") from error
+
+
+@contextlib.contextmanager
+def _by_libnetcdf(path: Path) -> Iterator[netCDF4.Dataset]:
     """Opened by name, a netCDF-4 file can give an HDF error while the caller has it open too."""
     image = None
     # Under `ulimit -v` there may be no room to map it.
     with contextlib.suppress(OSError), path.open("rb") as file:
         if h5py.is_hdf5(path):
             image = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return netCDF4.Dataset(path, memory=image)
+    try:
+        with netCDF4.Dataset(path, memory=image) as opened:
+            yield opened
+    except (OSError, RuntimeError, AttributeError) as error:
+        if not _FROM_HDF5.search(str(error)):
+            raise
+        raise Error(f"{_DAMAGED}: netCDF cannot follow it", "corrupt-stream") from error
 
 
 def _walk(file: Any) -> list[Any]:
