@@ -30,6 +30,8 @@ Target: TypeAlias = str | os.PathLike[str] | Store
 Part: TypeAlias = Target | Dataset | DataTree
 Source: TypeAlias = Part | Sequence[Part]
 
+NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf")
+
 _SNIFFED_BYTES = 512
 _PAGE = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|error)")
 
@@ -139,7 +141,7 @@ def label(target: Target) -> str:
 
 def names_netcdf(target: object) -> bool:
     """Whether an output of this name is written as netCDF."""
-    return isinstance(target, str | os.PathLike) and label(target).lower().endswith(".nc")
+    return isinstance(target, str | os.PathLike) and label(target).lower().endswith(NETCDF_SUFFIXES)
 
 
 def comparable(readers: list[Reader], before: Groups, after: Groups) -> list[Groups]:

@@ -9,7 +9,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from zarr.abc.store import Store
 from zarr.storage import LocalStore, StorePath
@@ -20,8 +20,9 @@ from .. import formats
 from ..formats.netcdf import writing as netcdf_writing
 from ..formats.remote import urls
 from ..formats.zarr import keys, layout
+from ..request import NetcdfFormat
 from ..run import drafts
-from . import inputs, keyed, local, sessions
+from . import classic_model, inputs, keyed, local, sessions
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from ..plan import Plan
     from ..request import Request
     from . import uploads
+
+_NETCDF_3 = ("classic", "64bit-offset", "cdf5")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +58,13 @@ class NetcdfDestination(_Destination):
 
     def write(self, groups: Groups, plans: Mapping[str, Plan]) -> Sizes:
         """Returns the sizes of what it wrote."""
-        make = functools.partial(netcdf_writing.write, groups, plans, chunks=self.request.chunks)
+        chosen, chunks = self.request.netcdf_format, self.request.chunks
+        if chosen in _NETCDF_3:
+            raise Error(f"there is no writer for the netCDF format {chosen}", "unsupported")
+        is_classic = classic_model.applies(groups, chosen)
+        make = functools.partial(
+            netcdf_writing.write, groups, plans, chunks=chunks, is_classic_model=is_classic
+        )
         return self.place.write_file(make, self._job(plans))
 
 
@@ -136,6 +145,7 @@ def _place(
 
 def _is_zarr(target: formats.Target, request: Request) -> bool:
     label, zarr_format = formats.label(target), request.zarr_format
+    netcdf_format, netcdf_formats = request.netcdf_format, get_args(NetcdfFormat)
     if isinstance(target, Store):
         suffix = ".zarr"
     else:
@@ -146,8 +156,14 @@ def _is_zarr(target: formats.Target, request: Request) -> bool:
     elif suffix != ".zarr" and (zarr_format or request.shards):
         wish = "a Zarr format" if zarr_format else "--shards"
         fault = f"{wish} needs an output named NAME.zarr, not {label}"
-    elif suffix not in (".zarr", ".nc"):
-        fault = f"the output {label} must be named NAME.zarr or NAME.nc"
+    elif suffix not in (".zarr", *formats.NETCDF_SUFFIXES):
+        fault = f"the output {label} must be named NAME.zarr or NAME.nc (or .nc4, or .cdf)"
+    elif netcdf_format not in (None, *netcdf_formats):
+        fault = f"the netCDF format is one of {', '.join(netcdf_formats)}, not {netcdf_format!r}"
+    elif netcdf_format and suffix == ".zarr":
+        fault = f"a netCDF format needs an output named NAME.nc, not {label}"
+    elif netcdf_format in _NETCDF_3 and request.chunks:
+        fault = f"--chunks needs netCDF-4: the format {netcdf_format} has no chunks"
     elif zarr_format == 2 and request.shards:
         fault = "--shards needs Zarr 3: Zarr 2 has no shards"
     elif zarr_format == 2 and isinstance(target, Store) and keys.is_icechunk(target):

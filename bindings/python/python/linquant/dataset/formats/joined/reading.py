@@ -113,6 +113,8 @@ class Reader(protocols.Reader):
         dataset = lazy.dataset(members, attrs, dimensions, unlimited)
         if "dimensions" not in group.encoding:
             del dataset.encoding["dimensions"]
+        if all(each.groups["/"].encoding.get("is_classic_model") for each in self.parts):
+            dataset.encoding["is_classic_model"] = True
         return dataset
 
 

@@ -59,6 +59,7 @@ def write(
     plans: Mapping[str, Plan],
     path: Path,
     chunks: Mapping[str, int],
+    is_classic_model: bool = False,
 ) -> list[tuple[xr.Variable, Storage]]:
     """Makes the file, and returns each variable with the place for its values.
 
@@ -71,6 +72,8 @@ def write(
     with h5py.File(header, "w", track_order=True, libver=_versions(groups)) as file:
         maker = f"version=2,linquant={__version__},hdf5={h5py.version.hdf5_version}"
         file.attrs["_NCProperties"] = np.bytes_(maker)
+        if is_classic_model:
+            file.attrs["_nc3_strict"] = np.int32(1)
         dimensions, made = Dimensions(file), {"/": file}
         # Parents sort before their children, and siblings keep their order.
         for where in sorted(groups, key=lambda where: where.rstrip("/").count("/")):

@@ -53,7 +53,10 @@ class Reader(protocols.Reader):
                     at: _describe(group, known, listed[at], self._path)
                     for at, group in found.items()
                 }
-            yield {at: build() for at, build in described.items()}
+                is_classic_model = file.data_model == "NETCDF4_CLASSIC"
+            groups = {at: build() for at, build in described.items()}
+            groups["/"].encoding["is_classic_model"] = is_classic_model
+            yield groups
 
     def sizes(self) -> protocols.Sizes:
         """Text of varying length counts only as its pointers."""

@@ -41,9 +41,10 @@ def write(
     plans: Mapping[str, Plan],
     path: Path,
     chunks: Mapping[str, int],
+    is_classic_model: bool = False,
 ) -> None:
     """Writes raw groups to a new file: data with our filter as planned, the rest without it."""
-    stored = header.write(groups, plans, path, chunks)
+    stored = header.write(groups, plans, path, chunks, is_classic_model)
     tasks = (task for variable, storage in stored for task in _tasks(variable, storage))
     with Hdf5File(path) as disk:
         with h5py.File(disk, "r+") as file:
