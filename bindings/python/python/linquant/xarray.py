@@ -14,6 +14,7 @@ from .dataset import plan
 from .dataset.cf import understand
 from .dataset.compare import checking
 from .dataset.formats.xarray import in_memory, spending, stamps
+from .dataset.model import notice
 from .dataset.plan.settings import WHOLE_NUMBERS
 
 if TYPE_CHECKING:
@@ -98,6 +99,7 @@ def check(original: xr.Dataset, copy: xr.Dataset, bounds: Bounds | None = None) 
         plans = plan.plan(understand({"/": in_memory.raw(original)}), bounds, lasting=True)
         allowed = {name: each.added for name, each in plans.items()}
     before, after = in_memory.comparable(original, copy, allowed)
+    before.attrs, after.attrs = notice.without(before.attrs), notice.without(after.attrs)
     faults = checking.check({"/": before}, {"/": after}, allowed).faults
     faults += [
         f"{name}: it is a coordinate in only one of the two"

@@ -15,6 +15,7 @@ from zarr.abc.store import Store
 from zarr.storage import FsspecStore, LocalStore, ObjectStore, ZipStore
 
 from ..._error import Error
+from ..model import notice
 from . import joined, zipped
 from .grib import reading as grib_reading
 from .netcdf import reading as netcdf_reading
@@ -166,6 +167,8 @@ def opened(source: Reader) -> Iterator[Groups]:
     with files.fetched(inputs(source)), contextlib.ExitStack() as stack:
         with naming(source):
             groups = stack.enter_context(source.open())
+        # xarray carries it from a netCDF file to whatever it makes of that.
+        groups["/"].attrs = notice.without(groups["/"].attrs)
         yield groups
 
 

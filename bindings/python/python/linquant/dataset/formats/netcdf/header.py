@@ -19,7 +19,7 @@ from ...._error import Error
 from ...._sandbox import sandbox
 from ....hdf5 import Linquant
 from ...cf.numbers import NETCDF_TYPES, netcdf_fill
-from ...model import chunking, names
+from ...model import chunking, names, notice
 from ...plan import Plan
 from ...plan.settings import TINY_BYTES
 from . import attributes, enums, hdf5_names
@@ -32,8 +32,10 @@ if TYPE_CHECKING:
 
 DEFLATE_LEVEL = 4
 _MOST_CHUNK_BYTES = 2**32 - 1
-# What any tool needs to list a file and its extent, and so must read with no plugin.
 _EXTENT = ("a coordinate", "cell bounds", "a time")
+# CDO reads these too, but not a surface pressure in time, nor cells' volumes.
+_OF_GRIDS = ("a term of a vertical coordinate", "a cell measure or weight")
+_REFERRING = ("coordinates", "bounds", "climatology")
 # Up to HDF5 1.8, each variable that can grow has an index of several KiB, however small it is.
 _MOST_WASTEFUL_INDEXES = 8
 # By default, more than eight attributes get a heap and two trees of their own.
@@ -66,7 +68,7 @@ def write(
     This uses h5py alone: netCDF4 cannot set our filter, and h5netcdf cannot reach a hidden
     dimension, nor let an enumerated variable grow.
     """
-    stored = []
+    stored, unfiltered = [], _needed_to_list(groups, plans)
     # HDF5 may crash if the disk fills while it lays out a file, so it does that in memory.
     header = io.BytesIO()
     with h5py.File(header, "w", track_order=True, libver=_versions(groups)) as file:
@@ -89,20 +91,47 @@ def write(
             attributes.write(group, dataset.attrs, f"group {where}", define_enum)
             for name, variable in dataset.variables.items():
                 full_name = names.full_name(where, name)
-                plan = plans[full_name]
+                plan, is_needed = plans[full_name], full_name in unfiltered
                 prefix = hdf5_names.PREFIX * hdf5_names.is_renamed(str(name), variable.dims, own)
                 place = posixpath.join(where, f"{prefix}{name}")
                 try:
                     hdf5_names.check(str(name), "variable")
                     limits = dimensions.use(place, variable.dims)
-                    storage = _define(group, place, variable, limits, plan, chunks, define_enum)
+                    storage = _define(
+                        group, place, variable, limits, plan, chunks, define_enum, is_needed
+                    )
                 except Error as error:
                     raise Error(f"{full_name}: {error}", error.kind) from error
                 stored.append((variable, storage))
             dimensions.make_scales()
         dimensions.attach_scales()
+        if notice.NAME not in file.attrs and any(it.settings is not None for _, it in stored):
+            file.attrs[notice.NAME] = np.bytes_(notice.TEXT)
     path.write_bytes(header.getbuffer())
     return stored
+
+
+def _needed_to_list(groups: names.Groups, plans: Mapping[str, Plan]) -> set[str]:
+    """The variables that a tool reads to list a file and its extent, and so with no plugin."""
+    variables = names.variables(groups)
+    referenced = {
+        posixpath.basename(str(word))
+        for each in variables.values()
+        for word in (*each.dims, *" ".join(str(each.attrs.get(k, "")) for k in _REFERRING).split())
+    }
+
+    def is_needed(name: str, variable: xr.Variable) -> bool:
+        plan = plans[name]
+        if plan.role in _EXTENT:
+            # One that only its units or name mark, and that is given a bound, is a field.
+            return not _is_lossy(plan.settings) or posixpath.basename(name) in referenced
+        return plan.role in _OF_GRIDS and variable.ndim <= 2
+
+    return {name for name, variable in variables.items() if is_needed(name, variable)}
+
+
+def _is_lossy(settings: Mapping[str, Any] | None) -> bool:
+    return any((settings or {}).get(key) for key in ("abs_error", "pointwise_error"))
 
 
 def _versions(groups: names.Groups) -> tuple[str, str]:
@@ -132,6 +161,7 @@ def _define(
     plan: Plan,
     chunks: Mapping[str, int],
     define_enum: Callable[[Any], Any],
+    is_needed_to_list: bool,
 ) -> Storage:
     dtype = _stored_dtype(variable)
     attrs = dict(variable.attrs)
@@ -149,16 +179,15 @@ def _define(
         raise Error(f"netCDF-4's chunks are under 4 GiB, unlike {chunk_shape}", "limit-exceeded")
 
     is_tiny = variable.nbytes <= TINY_BYTES and chunks.keys().isdisjoint(map(str, variable.dims))
-    is_lossy = any((settings or {}).get(key) for key in ("abs_error", "pointwise_error"))
     # HDF5 keeps strings outside the chunks. An empty variable is there to grow.
     is_compressed = variable.ndim > 0 and dtype.kind != "O" and not (is_tiny and variable.size)
     is_chunked = variable.ndim > 0 and (None in limits or not is_tiny)
     options: dict[str, Any] = {"chunks": chunk_shape, "maxshape": limits} if is_chunked else {}
     padding, rounding = fill, None
-    if variable.nbytes <= TINY_BYTES or (plan.role in _EXTENT and not is_lossy):
+    if variable.nbytes <= TINY_BYTES or is_needed_to_list:
         settings, rounding = (
             None,
-            (_keeping(settings or {}, fill) or settings) if is_lossy else None,
+            (_keeping(settings or {}, fill) or settings) if _is_lossy(settings) else None,
         )
     if settings is not None:
         settings, declared = _keeping(settings, fill), _keeping(plan.stored or {}, fill)

@@ -22,7 +22,7 @@ import xarray as xr
 from xarray.backends import CachingFileManager
 
 from ...._error import Error
-from ...model import lazy, names
+from ...model import lazy, names, notice
 from .. import protocols
 from . import classic, hdf5_listing, listing
 from .hdf5_values import LOCK
@@ -55,6 +55,7 @@ class Reader(protocols.Reader):
                 }
                 is_classic_model = file.data_model == "NETCDF4_CLASSIC"
             groups = {at: build() for at, build in described.items()}
+            groups["/"].attrs = notice.without(groups["/"].attrs)
             groups["/"].encoding["is_classic_model"] = is_classic_model
             yield groups
 
