@@ -1,6 +1,6 @@
 """The filter for HDF5 and netCDF-4.
 
-Importing this lets h5py and netCDF4 read it, and imports those that are installed. Other
+Importing this lets h5py, h5netcdf and netCDF4 read it, and imports those that are installed. Other
 processes need `HDF5_PLUGIN_PATH` to hold `PLUGIN_PATH`.
 """
 
@@ -81,6 +81,10 @@ if find_spec("h5py"):
     import h5py
 
     h5py.h5pl.prepend(os.fsencode(PLUGIN_PATH))
+    if find_spec("h5netcdf"):
+        from . import _h5netcdf
+
+        _h5netcdf.hide_filter()
 if find_spec("netCDF4"):
     import netCDF4
 
