@@ -56,7 +56,8 @@ class Reader(protocols.Reader):
                 is_classic_model = file.data_model == "NETCDF4_CLASSIC"
             groups = {at: build() for at, build in described.items()}
             groups["/"].attrs = notice.without(groups["/"].attrs)
-            groups["/"].encoding["is_classic_model"] = is_classic_model
+            if is_classic_model:
+                groups["/"].encoding["is_classic_model"] = True
             yield groups
 
     def sizes(self) -> protocols.Sizes:
