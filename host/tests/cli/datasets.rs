@@ -14,7 +14,11 @@ fn the_binary_says_how_to_get_the_commands() {
     let folder = Folder::new();
     assert!(folder.run("linquant --help").contains("\n  dataset "));
     for rest in ["", "--help", "shrink a.nc b.zarr --abs-error t=1 --json", "shrink --help"] {
-        folder.fails(&format!("linquant dataset {rest}"), 2, &["pip install", "[datasets]"]);
+        folder.fails(
+            &format!("linquant dataset {rest}"),
+            2,
+            &["| info |", "pip install", "[datasets]"],
+        );
     }
 }
 

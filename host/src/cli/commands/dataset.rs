@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::Args;
 
 /// How to get the commands, from a checkout.
-pub const HOW_TO_GET: &str = "`linquant dataset tune | shrink | check | expand` come with the Python package: run `pip install './bindings/python[datasets]'` in linquant's source, then `python -m linquant dataset --help`";
+pub const HOW_TO_GET: &str = "`linquant dataset tune | shrink | check | info | expand` come with the Python package: run `pip install './bindings/python[datasets]'` in linquant's source, then `python -m linquant dataset --help`";
 
 #[derive(Args)]
 pub struct DatasetArgs {

@@ -48,7 +48,7 @@ pub enum Command {
     Compare(compare::CompareArgs),
     /// Tabulate size against error, to choose a setting from
     Tune(tune::TuneArgs),
-    /// Tune, shrink, check or expand a whole netCDF file or Zarr store
+    /// Tune, shrink, check, describe or expand a whole netCDF file or Zarr store
     #[command(disable_help_flag = true, after_help = "See `linquant dataset --help`.")]
     Dataset(dataset::DatasetArgs),
     /// Help netCDF's and HDF5's tools to use linquant as a filter
