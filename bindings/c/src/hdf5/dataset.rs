@@ -15,7 +15,7 @@ const MAY_FOLLOW: [u32; 7] = [1, 2, 3, 307, 32000, 32004, 32015];
 pub fn prepare(hdf5: &Hdf5, properties: Id, datatype: Id) -> Result<()> {
     let pipeline = hdf5.pipeline(properties)?;
     let ours = check_pipeline(&pipeline)?;
-    let mut parameters = Parameters::from_words(&ours.words)?;
+    let mut parameters = Parameters::requested(&ours.words)?;
     let content = match hdf5.dtype(datatype)? {
         None => Content::Bytes { width: hdf5.width(datatype)?.try_into()? },
         Some((dtype, endian)) => {

@@ -27,6 +27,9 @@ const FLOAT: u32 = 1;
 const NEGATIVE: u32 = 2;
 const UNSIGNED: u32 = 3;
 
+/// The packing `fast`, and an `abs_error` of 0.
+const LOSSLESS: [u32; 3] = [VERSION | 1 << 8 | FLOAT << 16, 0, 0];
+
 /// The user's settings and, apart from them, what the filter learnt of the dataset.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameters {
@@ -70,6 +73,12 @@ pub enum Content {
 }
 
 impl Parameters {
+    /// What a new dataset asks for. NCO passes on only the last of another dataset's words, which
+    /// says nothing of a bound, so a lone word means lossless.
+    pub fn requested(words: &[u32]) -> Result<Self> {
+        Self::from_words(if words.len() == 1 { &LOSSLESS } else { words })
+    }
+
     /// Takes only what [`Self::to_words`] can give. The codec judges the settings' values.
     pub fn from_words(words: &[u32]) -> Result<Self> {
         let version = words.first().map_or(0, |head| head & 0xff);
