@@ -17,6 +17,7 @@ from ..formats import joined
 from ..formats.protocols import Sizes
 from ..formats.remote import files
 from ..formats.zarr import keys
+from ..manifest.growing import Growth
 from ..model import chunking
 from ..run import remarks, scheduling
 from . import additions, journal, locks, writing
@@ -53,7 +54,7 @@ def append(reader: Reader, target: Target, along: str, request: Request) -> Repo
         grown: Mapping[str, int] = {}
         if planned:
             catalogue.record(reader.label, parts, request)
-            grown = _write(store, catalogue, planned, require_lock)
+            grown = _write(store, catalogue, planned, along, require_lock)
         else:
             remarks.add(f"{label} already has these steps, so nothing is added")
         before = reader.sizes()
@@ -85,6 +86,7 @@ def _write(
     store: Store,
     catalogue: Catalogue,
     planned: Sequence[Addition],
+    along: str,
     require_lock: Callable[[], None],
 ) -> Mapping[str, int]:
     """Returns the bytes by which each variable grew."""
@@ -99,10 +101,23 @@ def _write(
         for each, place in zip(planned, places, strict=True)
         for task in writing.tasks(each, place)
     )
+    growth = Growth(store, catalogue.before, along, catalogue.grown, catalogue.rewritten)
+    sums = collections.defaultdict[str, dict[str, bytes]](dict)
+
+    def take(written: writing.Written) -> None:
+        grown[written.name] += written.added
+        sums[written.name] |= written.sums
+
     change = journal.in_session if is_session else journal.committed
-    with change(store, catalogue, require_lock), contextlib.ExitStack() as stack:
+    with (
+        change(store, catalogue, growth.edges, require_lock) as pages,
+        contextlib.ExitStack() as stack,
+    ):
         if scheduling.current().client and not writing.is_shared(store):
             remarks.add("workers cannot reach this store, so this process writes it")
             stack.enter_context(scheduling.alone())
-        scheduling.consume(tasks, grown.update, "appending")
+        scheduling.consume(tasks, take, "appending")
+        manifest, stored = growth.finished(catalogue.documents, sums)
+        catalogue.seal(manifest)
+        pages.update(stored)
     return grown

@@ -21,8 +21,9 @@ from ... import zarr as format_3
 from ..._error import Error
 from ..formats.joined import codings, parts, reading, steps
 from ..formats.zarr import consolidated, fills, hierarchy, keys, notes, spare_notes
+from ..formats.zarr import documents as metadata_keys
 from ..formats.zarr import reading as zarr_reading
-from ..model import lazy, names
+from ..model import lazy
 from ..plan import history
 from . import exact, journal
 from .writing import Place
@@ -48,7 +49,7 @@ class Catalogue:
 
     def __init__(self, store: Store, label: str, along: str) -> None:
         self.label, self._store, self._along = label, store, along
-        self.before = keys.waited_for(_contents(store, ""))
+        self.before = keys.waited_for(metadata_keys.below(store))
         self.zarr_format = 3 if "zarr.json" in self.before else 2
         self.grown: list[str] = []
         self.rewritten: list[str] = []
@@ -110,6 +111,10 @@ class Catalogue:
         end = max(parts.text(each.groups["/"].attrs.get(reading.END)) for each in given)
         if end and reading.END in attrs:
             attrs[reading.END] = end
+
+    def seal(self, manifest: str | None) -> None:
+        if manifest is not None:
+            self._attributes("")[notes.HIDDEN][notes.MANIFEST] = manifest
 
     def changes(self) -> dict[str, str]:
         """The new text of each key that changes. Consolidated metadata is last, and the root's."""
@@ -220,39 +225,6 @@ class Catalogue:
         gone = {*codings.KEYS} - self._attributes(name).keys() | {"_FillValue"}
         for kind in noted.keys() & {"types", "nonfinite"}:
             noted[kind] = {key: each for key, each in noted[kind].items() if key not in gone}
-
-
-async def _contents(store: Store, path: str) -> dict[str, bytes]:
-    """The metadata of a node, and of all that are below it."""
-
-    async def read(*entries: str) -> dict[str, bytes]:
-        found = {key: await journal.get(store, key) for key in map(below, entries)}
-        return {key: content for key, content in found.items() if content is not None}
-
-    def below(name: str) -> str:
-        return names.full_name(path, name)
-
-    found = await read("zarr.json") or await read(".zarray", ".zgroup")
-    if not found:
-        return found
-    is_group = below(".zgroup") in found
-    if below("zarr.json") in found:
-        is_group = _is_group(found[below("zarr.json")])
-    else:
-        found |= await read(".zattrs", *[".zmetadata"] * is_group)
-    if is_group:
-        entries = sorted({entry async for entry in store.list_dir(path)} - keys.METADATA)
-        inner = (_contents(store, below(it)) for it in entries if not it.startswith(notes.HIDDEN))
-        for each in await keys.each(inner):
-            found |= each
-    return found
-
-
-def _is_group(text: bytes) -> bool:
-    try:
-        return bool(json.loads(text)["node_type"] == "group")
-    except (ValueError, LookupError, TypeError):
-        return False
 
 
 def _in_memory(contents: dict[str, bytes]) -> MemoryStore:

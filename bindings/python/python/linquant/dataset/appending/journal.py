@@ -12,14 +12,14 @@ import os
 import posixpath
 import re
 import stat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from zarr.api import asynchronous
-from zarr.buffer import default_buffer_prototype
 from zarr.storage import LocalStore
 
 from ..._error import Error
 from ..formats.zarr import keys, notes
+from ..manifest import growing, in_zarr
 from ..run import remarks
 
 if TYPE_CHECKING:
@@ -28,44 +28,48 @@ if TYPE_CHECKING:
     from zarr.abc.buffer import Buffer
     from zarr.abc.store import Store
 
+    from ..manifest.record import Index
     from .catalogue import Catalogue
 
 STAGED = f"{notes.HIDDEN}.staged"  # In an array: new chunks whose keys are still in use.
-_KEY = f"{notes.HIDDEN}.journal"
+Edges: TypeAlias = "Mapping[str, list[Index]]"  # The sound chunks that are written over.
+_KEY = notes.JOURNAL
 _CHUNK = re.compile(r"(c[./])?\d+([./]\d+)*")
 _PARTIAL = re.compile(r".*\.[0-9a-f]{32}\.partial")  # Zarr's name for a file as it writes it.
 
 
 @contextlib.contextmanager
 def committed(
-    store: Store, catalogue: Catalogue, require_lock: Callable[[], None]
-) -> Iterator[None]:
-    """Write the chunks within this."""
-    changes = catalogue.changes()
+    store: Store, catalogue: Catalogue, edges: Edges, require_lock: Callable[[], None]
+) -> Iterator[dict[str, str]]:
+    """Write the chunks within this, and put the manifest's new pages in what it yields."""
     entry: dict[str, Any] = {"arrays": catalogue.grown, "rewritten": catalogue.rewritten}
+    entry["edges"] = edges
+    pages: dict[str, str] = {}
     keys.waited_for(_set(store, _KEY, json.dumps(entry)))
     try:
-        yield
+        yield pages
     except BaseException:
         # If the store is out of reach, the next append does this.
         with contextlib.suppress(Exception):
             require_lock()
-            keys.waited_for(_finish(store, entry, catalogue.grown))
+            _settle(store, entry, catalogue.grown)
         raise
     require_lock()
-    entry["metadata"] = changes
+    entry |= {"metadata": catalogue.changes(), "pages": pages}
     keys.waited_for(_set(store, _KEY, json.dumps(entry)))
-    keys.waited_for(_finish(store, entry, catalogue.rewritten))
+    _settle(store, entry, catalogue.rewritten)
 
 
 @contextlib.contextmanager
-def in_session(store: Store, catalogue: Catalogue, _: Callable[[], None]) -> Iterator[None]:
+def in_session(store: Store, catalogue: Catalogue, *_: object) -> Iterator[dict[str, str]]:
     """Icechunk shows nothing before a commit, and takes no chunk beyond an array's shape."""
     changes = catalogue.changes()
     try:
         for key, text in changes.items():
             keys.waited_for(_set(store, key, text))
-        yield
+        yield {}
+        keys.waited_for(_set(store, "zarr.json", catalogue.changes()["zarr.json"]))
     except BaseException as error:
         for key in changes:
             keys.waited_for(_set(store, key, catalogue.before[key].decode()))
@@ -85,18 +89,13 @@ def recover(store: Store) -> None:
     if (content := keys.first(store, [_KEY])) is None:
         return
     entry = _parsed(content)
-    keys.waited_for(_finish(store, entry, entry["arrays"]))
+    _settle(store, entry, entry["arrays"])
     if isinstance(store, LocalStore):
         for key in entry.get("metadata", ()):
             _remove_partial_files(store, posixpath.dirname(key))
     remarks.add(
         f"an interrupted append was {'finished' if 'metadata' in entry else 'undone'} first"
     )
-
-
-async def get(store: Store, key: str) -> bytes | None:
-    content = await store.get(key, default_buffer_prototype())
-    return None if content is None else content.to_bytes()
 
 
 async def put(store: Store, contents: Mapping[str, Buffer], prefix: str = "") -> None:
@@ -120,15 +119,23 @@ def _parsed(content: bytes) -> dict[str, Any]:
     """The journal comes with the store, and so may name nothing outside it."""
     with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
         entry = json.loads(content)
-        metadata = entry.get("metadata", {})
-        paths = [*entry["arrays"], *entry["rewritten"], *metadata]
+        metadata, pages = entry.get("metadata", {}), entry.get("pages", {})
+        paths = [*entry["arrays"], *entry["rewritten"], *metadata, *pages, *entry.get("edges", ())]
         is_inside = all(it.strip(".") and "\\" not in it for at in paths for it in at.split("/"))
-        if is_inside and all(posixpath.basename(key) in keys.METADATA for key in metadata):
+        is_metadata = all(posixpath.basename(key) in keys.METADATA for key in metadata)
+        if is_inside and is_metadata and all(map(in_zarr.is_page, pages)):
             return dict(entry)
     raise Error(f"the store's {_KEY} is damaged", "corrupt-stream")
 
 
+def _settle(store: Store, entry: dict[str, Any], to_sweep: list[str]) -> None:
+    if "metadata" not in entry:
+        entry = entry | {"pages": growing.undone(store, entry.get("edges", {}))}
+    keys.waited_for(_finish(store, entry, to_sweep))
+
+
 async def _finish(store: Store, entry: dict[str, Any], to_sweep: list[str]) -> None:
+    await keys.each(_set(store, key, text) for key, text in entry.get("pages", {}).items())
     metadata = entry.get("metadata", {})
     anew = [path for path in entry["rewritten"] if f"{path}/.zarray" in metadata]
     staged = {path: await keys.listed(store, f"{path}/{STAGED}/") for path in anew}
@@ -144,7 +151,9 @@ async def _finish(store: Store, entry: dict[str, Any], to_sweep: list[str]) -> N
     for path, found in staged.items():
         for key in found:
             if _CHUNK.fullmatch(chunk := posixpath.basename(key)):
-                await put(store, {f"{path}/{chunk}": keys.buffer(await get(store, key) or b"")})
+                await put(
+                    store, {f"{path}/{chunk}": keys.buffer(await keys.get(store, key) or b"")}
+                )
     for key in last:
         await _set(store, key, metadata[key])
     for path in to_sweep:

@@ -7,7 +7,7 @@ import functools
 import itertools
 import uuid
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import zarr
@@ -18,7 +18,7 @@ from zarr.storage import MemoryStore, StorePath
 from ... import decode, encode
 from ..._error import Error
 from ..formats.joined import reading
-from ..formats.zarr import keys
+from ..formats.zarr import blocks, keys, notes
 from ..model import chunking, lazy
 from ..run import scheduling
 from . import exact, journal
@@ -50,8 +50,14 @@ class Place:
             return zarr.AsyncArray(layout, StorePath(MemoryStore())).metadata
 
 
+class Written(NamedTuple):
+    name: str  # The array's.
+    added: int  # In bytes.
+    sums: dict[str, bytes]  # Each key's digest.
+
+
 def tasks(addition: Addition, place: Place) -> Iterator[Delayed]:
-    """Each writes whole chunks or shards, and gives the array's name with the bytes it added."""
+    """Each writes whole chunks or shards, and gives what it did."""
     column, old = addition.column, addition.old
     axis, metadata = column.dims.index(column.along), place.metadata()
     unit, length = metadata.shards or metadata.chunks, addition.stored.shape[axis]
@@ -83,7 +89,8 @@ def size(store: Store, array: str) -> int:
 
     async def measure() -> int:
         found = await keys.listed(store, f"{array}/")
-        chunks = (key for key in found if key.rpartition("/")[2] not in keys.METADATA)
+        others = (*keys.METADATA, notes.HIDDEN)
+        chunks = (key for key in found if not key.rpartition("/")[2].startswith(others))
         return sum(await keys.each(map(store.getsize, chunks)))
 
     return keys.waited_for(measure())
@@ -102,13 +109,13 @@ def _write(
     region: lazy.Region,
     old: NDArray[Any] | None,
     new: NDArray[Any] | None,
-) -> dict[str, int]:
+) -> Written:
     if new is not None and encoder.rounding:
         settings: dict[str, Any] = encoder.rounding | {"packing": "fast"}
         new = decode(encode(new, **settings, threads=1), threads=1)
-    blocks = [each for each in (old, new) if each is not None]
-    values = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, encoder.axis)
-    return {name: scheduling.awaited(_put(name, place, metadata, encoder, region, values))}
+    both = [each for each in (old, new) if each is not None]
+    values = both[0] if len(both) == 1 else np.concatenate(both, encoder.axis)
+    return scheduling.awaited(_put(name, place, metadata, encoder, region, values))
 
 
 async def _put(
@@ -118,7 +125,7 @@ async def _put(
     encoder: exact.Encoder,
     region: lazy.Region,
     values: NDArray[Any],
-) -> int:
+) -> Written:
     """Encodes in memory first, so that the store gets nothing that does not read back."""
     axis, unit = encoder.axis, metadata.shards or metadata.chunks
     first, held = region[axis].start, {}
@@ -126,7 +133,7 @@ async def _put(
         spans = (range(it.start // n, -(-it.stop // n)) for it, n in zip(region, unit, strict=True))
         for corner in itertools.product(*_along((*spans,), axis, [first // unit[axis]])):
             key = metadata.encode_chunk_key(corner)
-            if (content := await journal.get(place.store, f"{place.prefix}/{key}")) is not None:
+            if (content := await keys.get(place.store, f"{place.prefix}/{key}")) is not None:
                 held[key] = keys.buffer(content)
     size_before = sum(map(len, held.values()))
     # An absent chunk has no value without a fill, and would lose a NaN's payload with one.
@@ -145,7 +152,7 @@ async def _put(
         if not exact.are_identical(now, np.concatenate([old, values.astype(old.dtype)], axis)):
             raise Error(f"the codecs of {name} would change its values", "unsupported")
     await journal.put(place.store, held, f"{place.prefix}/")
-    return sum(map(len, held.values())) - size_before
+    return Written(name, sum(map(len, held.values())) - size_before, blocks.sums(held))
 
 
 def _along(items: tuple[Any, ...], axis: int, item: Any) -> tuple[Any, ...]:

@@ -20,6 +20,7 @@ from .. import formats
 from ..formats.netcdf import writing as netcdf_writing
 from ..formats.remote import urls
 from ..formats.zarr import keys, layout
+from ..manifest import in_netcdf
 from ..request import NetcdfFormat
 from ..run import drafts
 from . import classic_model, inputs, keyed, local, sessions
@@ -65,7 +66,13 @@ class NetcdfDestination(_Destination):
         make = functools.partial(
             netcdf_writing.write, groups, plans, chunks=chunks, is_classic_model=is_classic
         )
-        return self.place.write_file(make, self._job(plans))
+
+        def make_and_seal(path: Path) -> None:
+            make(path)
+            if self.request.bounds is not None:
+                in_netcdf.seal(path)
+
+        return self.place.write_file(make_and_seal, self._job(plans))
 
 
 @dataclasses.dataclass(frozen=True)

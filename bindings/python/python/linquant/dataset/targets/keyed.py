@@ -18,6 +18,7 @@ from ..._error import Error
 from ..formats.remote.stores import Bucket
 from ..formats.zarr import keys, writing
 from ..formats.zarr import reading as zarr_reading
+from ..manifest import in_zarr
 from ..run import drafts, remarks
 from . import leases
 
@@ -45,22 +46,20 @@ class Place:
         if self.store.supports_deletes:
             lease = leases.Lease(self.store, self.label)
             with lease.held():
-                if self._is_done(layout, job, lease.claim):
-                    keys.waited_for(writing.write_root(layout, self.store))
-                else:
+                if not self._is_done(layout, job, lease.claim):
                     self._write(layout, job, lease)
                 lease.end()
         else:
             put = functools.partial(keys.put, self.store)
-            writing.write_values(layout, writing.Route.relayed(put))
-            self._write_metadata(layout)
+            written = writing.write_values(layout, writing.Route.relayed(put))
+            self._write_metadata(in_zarr.sealed(layout, written, self.store, set()))
         return zarr_reading.sizes(self.store, layout.paths)
 
     def _is_done(self, layout: Layout, job: str | None, claim: leases.Claim) -> bool:
         """A run may have been killed with only its claim left to remove."""
         if job is None or (claim.job, claim.place) != (job, "in place") or not has_root(self.store):
             return False
-        present = self._keys("")
+        present = {key for key in self._keys("") if not in_zarr.is_page(key)}
         chunks = (key for encoder, _ in layout.arrays for key, _ in encoder.units())
         return present == {*layout.root, *layout.members, *chunks}
 
@@ -90,7 +89,8 @@ class Place:
         put = functools.partial(_put, self.store, prefix, lease.holder, self.label)
         route = writing.Route.direct if _is_shared(self.store) else writing.Route.relayed
         try:
-            writing.write_values(layout, route(put), kept)
+            written = writing.write_values(layout, route(put), kept)
+            layout = in_zarr.sealed(layout, written, self.store, kept, prefix)
         except BaseException as error:
             if not (job and drafts.is_interruption(error)):
                 with contextlib.suppress(Error, OSError):

@@ -14,6 +14,7 @@ from zarr.storage import LocalStore
 from ..formats.netcdf import reading as netcdf_reading
 from ..formats.zarr import keys, writing
 from ..formats.zarr import reading as zarr_reading
+from ..manifest import in_zarr
 from ..run import drafts, remarks
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ def _fill(store: LocalStore, layout: Layout) -> None:
         (store.root / key).unlink()
     if kept:
         remarks.add(drafts.resumed(len(kept)))
-    writing.write_values(layout, writing.Route.direct(functools.partial(keys.put, store)), kept)
+    route = writing.Route.direct(functools.partial(keys.put, store))
+    layout = in_zarr.sealed(layout, writing.write_values(layout, route, kept), store, kept)
     keys.waited_for(writing.write_members(layout, store))
     keys.waited_for(writing.require_names(layout, store))
     keys.waited_for(writing.write_root(layout, store))

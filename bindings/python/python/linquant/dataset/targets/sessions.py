@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..._error import Error
 from ..formats.zarr import keys, writing
 from ..formats.zarr import reading as zarr_reading
+from ..manifest import in_zarr
 from ..run import drafts
 from . import keyed
 
@@ -45,7 +46,7 @@ class Place:
             keys.waited_for(_prepare(layout, fork.store))
             there = functools.partial(_put_in_a_fork, pickle.dumps(fork))
             here = functools.partial(keys.put, fork.store)
-            writing.write_values(layout, writing.Route(here, there, fork.merge))
+            _fill(layout, fork.store, writing.Route(here, there, fork.merge))
             session.merge(fork)
         return zarr_reading.sizes(self.store, layout.paths)
 
@@ -54,10 +55,15 @@ class Place:
         try:
             keys.waited_for(_prepare(layout, self.store))
             put = functools.partial(keys.put, self.store)
-            writing.write_values(layout, writing.Route.relayed(put))
+            _fill(layout, self.store, writing.Route.relayed(put))
         except BaseException:
             keys.waited_for(self.store.clear())
             raise
+
+
+def _fill(layout: Layout, store: Any, route: writing.Route) -> None:
+    written = writing.write_values(layout, route)
+    keys.waited_for(writing.write_root(in_zarr.sealed(layout, written, store, set()), store))
 
 
 async def _prepare(layout: Layout, store: Any) -> None:

@@ -33,6 +33,10 @@ class Reader(protocols.Reader):
         self.version = _version(found.facts)
         self._local = local
 
+    @property
+    def fetched(self) -> protocols.Reader:
+        return self._copy
+
     def open(self) -> contextlib.AbstractContextManager[Groups]:
         return self._copy.open()
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import zarr
 from zarr.storage import MemoryStore, StorePath
 
+from ...model import digests
 from ...run import scheduling
 from . import keys
 
@@ -83,7 +84,7 @@ class Encoder:
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    """What a task does with its block."""
+    """What a task does with its block. It gives what `deliver` did, and each key's digest."""
 
     encoder: Encoder
     region: Region
@@ -94,7 +95,12 @@ class Job:
         return scheduling.awaited(self._run(block))
 
     async def _run(self, block: NDArray[Any]) -> Any:
-        return await self.deliver(await self.encoder.encoded(self.region, block, self.kept))
+        contents = await self.encoder.encoded(self.region, block, self.kept)
+        return await self.deliver(contents), sums(contents)
+
+
+def sums(contents: Contents) -> dict[str, bytes]:
+    return {key: digests.of(content.as_numpy_array()) for key, content in contents.items()}
 
 
 def _within(outer: slice, inner: slice) -> slice:

@@ -16,6 +16,7 @@ from zarr.storage import LocalStore
 
 from ...run import pools, scheduling
 from ..remote.stores import Bucket
+from . import notes
 
 if TYPE_CHECKING:
     from zarr.abc.buffer import Buffer
@@ -42,7 +43,7 @@ async def nodes_below(store: Store, path: str, *, is_member: bool = False) -> se
     inner = [
         posixpath.join(path, entry)
         for entry in entries - METADATA
-        if not (is_array and _CHUNK.fullmatch(entry))
+        if not (is_array and (_CHUNK.fullmatch(entry) or entry.startswith(notes.HIDDEN)))
     ]
     if not inner:
         return found
@@ -77,6 +78,11 @@ def is_icechunk(store: Store) -> bool:
     return type(store).__module__.partition(".")[0] == "icechunk"
 
 
+async def get(store: Store, key: str) -> bytes | None:
+    content = await store.get(key, default_buffer_prototype())
+    return None if content is None else content.to_bytes()
+
+
 async def listed(store: Store, prefix: str = "") -> list[str]:
     return [key async for key in store.list_prefix(prefix)]
 
@@ -108,8 +114,8 @@ async def each(calls: Iterable[Awaitable[_Result]]) -> list[_Result]:
 
 async def _first(store: Store, keys: Iterable[str]) -> bytes | None:
     for key in keys:
-        if (content := await store.get(key, default_buffer_prototype())) is not None:
-            return content.to_bytes()
+        if (content := await get(store, key)) is not None:
+            return content
     return None
 
 

@@ -39,6 +39,7 @@ class Layout:
     arrays: list[tuple[Encoder, xr.Variable]] = dataclasses.field(
         default_factory=list
     )  # Not empty.
+    is_sealed: bool = False  # Whether it is to get a manifest.
 
     def levels(self) -> Iterator[dict[str, bytes]]:
         """The members' keys, the deepest first. In format 2, attributes precede their owner."""
@@ -66,7 +67,7 @@ async def _lay_out(
 ) -> Layout:
     """Each node is made in a store of its own, as Zarr would otherwise look at all its parents."""
     zarr_format: Literal[2, 3] = 2 if request.zarr_format == 2 else 3
-    layout = Layout(paths=list(names.variables(groups)))
+    layout = Layout(paths=list(names.variables(groups)), is_sealed=request.bounds is not None)
     nodes: dict[str, Contents] = {}
     spare: dict[str, bytes] = {}
     for group_path, dataset in groups.items():
@@ -87,6 +88,8 @@ async def _lay_out(
             if inner:
                 _check_name(posixpath.basename(inner))
             attrs, nodes[inner] = _group_attributes(dataset, noted), {}
+            if layout.is_sealed and not inner:
+                attrs[notes.HIDDEN][notes.SEALED] = True
             await asynchronous.create_group(
                 store=MemoryStore(nodes[inner]), zarr_format=zarr_format, attributes=attrs
             )

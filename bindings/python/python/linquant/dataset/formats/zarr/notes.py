@@ -8,6 +8,8 @@ What Zarr has no place for goes in one attribute of each group, `HIDDEN`:
     nonfinite    each of those that holds NaN or an infinity, as Python writes it in JSON
     variables    in their order, each with its own `types`, and perhaps `nonfinite`, `fill`,
                  `own_fill` and `enum`
+    sealed       in the root, if the store was written with a manifest
+    manifest     that manifest, which the spare copy of the notes lacks
 
 `fill` is a `_FillValue` that xarray could not read from Zarr, or null if the array shows one that
 the variable lacks. `own_fill` is format 3's fill value, which format 2 has no separate place for.
@@ -23,6 +25,8 @@ import numpy as np
 from ...._error import Error
 
 HIDDEN = "_nc_linquant"  # xarray hides a group's attributes that start with "_nc".
+SEALED, MANIFEST = "sealed", "manifest"
+JOURNAL = f"{HIDDEN}.journal"  # The key of an append that is under way.
 _TYPES = ("bytes", "string", *(np.dtype(code).name for code in "bhiqBHIQefd"))
 
 

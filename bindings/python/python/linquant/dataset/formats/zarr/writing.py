@@ -14,7 +14,7 @@ from ...._error import Error
 from ...model import chunking, lazy
 from ...run import scheduling
 from . import keys
-from .blocks import Contents, Deliver, Encoder, Job
+from .blocks import Contents, Deliver, Encoder, Job, sums
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -54,27 +54,36 @@ async def _returned(contents: Contents) -> Contents:
     return contents
 
 
-def write_values(layout: Layout, route: Route, kept: Set[str] = frozenset()) -> None:
-    """Writes each chunk or shard, but for those that are kept."""
+def write_values(layout: Layout, route: Route, kept: Set[str] = frozenset()) -> dict[str, bytes]:
+    """Writes each chunk or shard, but for those that are kept, and returns their digests."""
     small: list[tuple[Encoder, xr.Variable]] = []
     large: list[tuple[Encoder, xr.Variable]] = []
     for encoder, variable in layout.arrays:
         is_lazy = variable.chunks is not None or lazy.origin(variable) is not None
         is_at_hand = not is_lazy and variable.nbytes <= _MOST_BYTES_AT_HAND
         (small if is_at_hand else large).append((encoder, variable))
-    keys.waited_for(_write_small([(it, each.values) for it, each in small], route, kept))
+    written = keys.waited_for(_write_small([(it, each.values) for it, each in small], route, kept))
     scheduling.advance(sum(variable.nbytes for _, variable in small))
     tasks = (task for it, each in large for task in _tasks(it, each, route, kept))
-    scheduling.consume(tasks, route.take, "writing")
+
+    def take(result: tuple[Any, dict[str, bytes]]) -> None:
+        route.take(result[0])
+        written.update(result[1])
+
+    scheduling.consume(tasks, take, "writing")
+    return written
 
 
-async def _write_small(arrays: list[tuple[Encoder, Any]], route: Route, kept: Set[str]) -> None:
+async def _write_small(
+    arrays: list[tuple[Encoder, Any]], route: Route, kept: Set[str]
+) -> dict[str, bytes]:
     keys.use_no_threads()
     contents: Contents = {}
     for encoder, values in arrays:
         made = await encoder.encoded(tuple(slice(0, n) for n in values.shape), values, ())
         contents |= {key: content for key, content in made.items() if key not in kept}
     await route.here(contents)
+    return sums(contents)
 
 
 def _tasks(encoder: Encoder, variable: xr.Variable, route: Route, kept: Set[str]) -> Iterator[Any]:
