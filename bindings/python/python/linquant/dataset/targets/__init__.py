@@ -7,16 +7,19 @@ import dataclasses
 import functools
 import hashlib
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+import numpy as np
 from zarr.abc.store import Store
 from zarr.storage import LocalStore, StorePath
 
 from ... import __version__
 from ..._error import Error
 from .. import formats
+from ..formats import netcdf3
 from ..formats.netcdf import writing as netcdf_writing
 from ..formats.remote import urls
 from ..formats.zarr import keys, layout
@@ -34,8 +37,6 @@ if TYPE_CHECKING:
     from ..request import Request
     from . import uploads
 
-_NETCDF_3 = ("classic", "64bit-offset", "cdf5")
-
 
 @dataclasses.dataclass(frozen=True)
 class _Destination:
@@ -50,7 +51,9 @@ class _Destination:
         settings = {name: plan.settings for name, plan in plans.items()}
         request = dataclasses.replace(self.request, force=False)
         facts = __version__, self.stamp, request, settings, more
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+        # A selection may be an array, which NumPy would abridge.
+        with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+            return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,8 +63,9 @@ class NetcdfDestination(_Destination):
     def write(self, groups: Groups, plans: Mapping[str, Plan]) -> Sizes:
         """Returns the sizes of what it wrote."""
         chosen, chunks = self.request.netcdf_format, self.request.chunks
-        if chosen in _NETCDF_3:
-            raise Error(f"there is no writer for the netCDF format {chosen}", "unsupported")
+        if chosen in netcdf3.FORMATS:
+            write = functools.partial(netcdf3.write, groups, str(chosen))
+            return self.place.write_file(write, self._job(plans))
         is_classic = classic_model.applies(groups, chosen)
         make = functools.partial(
             netcdf_writing.write, groups, plans, chunks=chunks, is_classic_model=is_classic
@@ -169,7 +173,7 @@ def _is_zarr(target: formats.Target, request: Request) -> bool:
         fault = f"the netCDF format is one of {', '.join(netcdf_formats)}, not {netcdf_format!r}"
     elif netcdf_format and suffix == ".zarr":
         fault = f"a netCDF format needs an output named NAME.nc, not {label}"
-    elif netcdf_format in _NETCDF_3 and request.chunks:
+    elif netcdf_format in netcdf3.FORMATS and request.chunks:
         fault = f"--chunks needs netCDF-4: the format {netcdf_format} has no chunks"
     elif zarr_format == 2 and request.shards:
         fault = "--shards needs Zarr 3: Zarr 2 has no shards"
