@@ -83,6 +83,6 @@ def main(arguments: Sequence[str]) -> int:
     except (Error, OSError) as error:
         if sys.flags.dev_mode:
             raise
-        _tell("error", error)
+        _tell("error", getattr(error, "strerror", None) or error)
         return 2 if isinstance(error, Error) and error.kind == "invalid-config" else 1
     return 1

@@ -234,6 +234,7 @@ def _folder(source: Source, along: str | None) -> Path:
 def _ended(found: Report, notes: list[str]) -> Report:
     finished = report.finished(found, notes)
     if finished.get("failures"):
+        finished["failures"] = list(map(causes.plain, finished["failures"]))
         raise CheckError("\n".join(finished["failures"]), finished)
     return finished
 
