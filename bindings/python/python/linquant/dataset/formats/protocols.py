@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -16,6 +16,13 @@ class Sizes(NamedTuple):
 
     total: int
     variables: dict[str, int]  # Their values, by full name.
+
+
+class Codecs(NamedTuple):
+    """What a variable's chunks pass through, according to its metadata."""
+
+    names: tuple[str, ...]
+    ours: dict[str, Any] | None = None  # What it says of linquant's settings, if that is one.
 
 
 class Reader(Protocol):
@@ -32,6 +39,10 @@ class Reader(Protocol):
         """
 
     def sizes(self) -> Sizes: ...
+
+    def codecs(self) -> dict[str, Codecs]:
+        """By full name, where the format tells."""
+        return {}
 
     def paths(self) -> list[Path]:
         """Where it lies on this machine. An output spares these, and takes their permissions."""

@@ -10,7 +10,7 @@ from ..._error import printable
 def of_copy(report: Mapping[str, Any]) -> str:
     def sizes(of: Mapping[str, Any]) -> list[str]:
         old, new = of["bytes_before"], of["bytes_after"]
-        return [_size(old), _size(new), _ratio(old, new)]
+        return [size_of(old), size_of(new), _ratio(old, new)]
 
     rows = []
     for name, each in report["variables"].items():
@@ -19,7 +19,7 @@ def of_copy(report: Mapping[str, Any]) -> str:
             bound += f" {each['units']}"
         rows.append([name, bound + " (with earlier loss)" * each["has_earlier_loss"], *sizes(each)])
     rows.append([report["target"], "", *sizes(report)])
-    return _table(["variable", "bound", "before", "after", "ratio"], rows, left=2)
+    return table(["variable", "bound", "before", "after", "ratio"], rows, left=2)
 
 
 def of_check(report: Mapping[str, Any]) -> str:
@@ -28,29 +28,29 @@ def of_check(report: Mapping[str, Any]) -> str:
         for name, each in report["variables"].items()
     ]
     verdict = f"{report['target']} {'is' if report['passed'] else 'is not'} {report['source']}"
-    table = _table(["variable", "allowed", "max error"], rows, left=2)
-    return f"{table}\n\n{printable(verdict)}, within the loss that it records as added"
+    listed = table(["variable", "allowed", "max error"], rows, left=2)
+    return f"{listed}\n\n{printable(verdict)}, within the loss that it records as added"
 
 
 def of_tuning(report: Mapping[str, Any]) -> str:
     rows = []
     for name, each in report["variables"].items():
         span = "{:.6g} to {:.6g}".format(*each["range"]) if each["range"] else "-"
-        lead = [name, span, each["units"] or "", _size(each["bytes"])]
+        lead = [name, span, each["units"] or "", size_of(each["bytes"])]
         if not each["rows"]:
             rows.append([*lead, "-", "-", "-"])
         for row in each["rows"]:
             bound = f"{row['abs_error']:g}" + (" (lossless)" if row["note"] else "")
-            size = ("~" if each["sampled"] else "") + _size(row["bytes"])
+            size = ("~" if each["sampled"] else "") + size_of(row["bytes"])
             rows.append([*lead, bound, size, _ratio(each["bytes"], row["bytes"])])
             lead = [""] * len(lead)
-    text = _table(["variable", "range", "units", "now", "--abs-error", "size", "ratio"], rows, 3)
+    text = table(["variable", "range", "units", "now", "--abs-error", "size", "ratio"], rows, 3)
     if any(each["sampled"] for each in report["variables"].values()):
         text += "\n\n~ is an estimate, from a sample of the variable's chunks."
     return text
 
 
-def _size(count: float | None) -> str:
+def size_of(count: float | None) -> str:
     if count is None:
         return "-"
     if count < 1024:
@@ -63,7 +63,7 @@ def _ratio(before: int | None, after: int | None) -> str:
     return f"{before / after:.1f}" if before and after else "-"
 
 
-def _table(head: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> str:
+def table(head: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> str:
     """Aligns the first `left` columns to the left, and the others to the right."""
     cells = [[printable(cell) for cell in row] for row in (head, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

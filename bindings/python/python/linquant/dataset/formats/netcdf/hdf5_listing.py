@@ -48,8 +48,13 @@ def groups(manager: Any) -> dict[str, listing.Group]:
 
 def sizes(file: h5py.File) -> dict[str, int]:
     """The bytes of each variable's values, by its full name."""
+    return {name: node.id.get_storage_size() for name, node in variables(file).items()}
+
+
+def variables(file: h5py.File) -> dict[str, h5py.Dataset]:
+    """By their full names."""
     return {
-        _label(path): node.id.get_storage_size()
+        _label(path): node
         for path, node in _nodes(file).items()
         if isinstance(node, h5py.Dataset) and not _is_bare_dimension(node)
     }

@@ -24,7 +24,7 @@ from xarray.backends import CachingFileManager
 from ...._error import Error
 from ...model import lazy, names, notice
 from .. import protocols
-from . import classic, hdf5_listing, listing
+from . import classic, codecs, hdf5_listing, listing
 from .hdf5_values import LOCK
 
 _Dimensions: TypeAlias = dict[str, dict[str, listing.Dimension]]  # By group, and then by name.
@@ -68,6 +68,12 @@ class Reader(protocols.Reader):
             return self._measured({"/": root})
         with LOCK, h5py.File(self._path) as file:
             return protocols.Sizes(self._path.stat().st_size, hdf5_listing.sizes(file))
+
+    def codecs(self) -> dict[str, protocols.Codecs]:
+        if not h5py.is_hdf5(self._path):
+            return dict.fromkeys(self.sizes().variables, protocols.Codecs(()))
+        with LOCK, h5py.File(self._path) as file:
+            return {name: codecs.of(node) for name, node in hdf5_listing.variables(file).items()}
 
     def paths(self) -> list[Path]:
         return [self._path]

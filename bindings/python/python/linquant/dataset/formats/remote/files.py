@@ -43,6 +43,9 @@ class Reader(protocols.Reader):
     def sizes(self) -> protocols.Sizes:
         return self._copy.sizes()
 
+    def codecs(self) -> dict[str, protocols.Codecs]:
+        return self._copy.codecs()
+
     def paths(self) -> list[Path]:
         return []
 

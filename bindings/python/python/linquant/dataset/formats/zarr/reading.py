@@ -20,7 +20,7 @@ from ...._error import Error
 from ...model import lazy, names
 from ...run import remarks
 from .. import protocols
-from . import consolidated, fills, hierarchy, keys, nonfinite, notes, spare_notes
+from . import codecs, consolidated, fills, hierarchy, keys, nonfinite, notes, spare_notes
 
 _MOST_CELLS_READ_AHEAD = 4096
 
@@ -41,11 +41,12 @@ class Reader(protocols.Reader):
     def open(self) -> Iterator[names.Groups]:
         members = hierarchy.members(self.store)
         hierarchy.require_whole(self.store, members)
-        consolidated.require_no_conflict(self.store, members)
+        with hierarchy.naming_damage(self.store):
+            consolidated.require_no_conflict(self.store, members)
         arrays = _arrays(members)
         self._plain.clear()
         self._plain.update(_plain_sizes(arrays))
-        tiny = keys.waited_for(_tiny_values(arrays))
+        tiny = keys.waited_for(_tiny_values(arrays)) if lazy.reads_ahead() else {}
         found = {
             group.name: _dataset(group, arrays, tiny, self.label)
             for group in members.values()
@@ -61,13 +62,18 @@ class Reader(protocols.Reader):
         remarks.add(f"{self.label} cannot be listed, so its sizes are those of its plain values")
         return protocols.Sizes(sum(plain.values()), plain)
 
+    def codecs(self) -> dict[str, protocols.Codecs]:
+        arrays = _arrays(hierarchy.members(self.store))
+        return {name: codecs.of(array) for name, array in arrays.items()}
+
     def paths(self) -> list[Path]:
         if isinstance(self.store, LocalStore):
             return [self.store.root]
         return [self.store.path] if isinstance(self.store, ZipStore) else []
 
     def contradictions(self) -> list[str]:
-        found = consolidated.differences(self.store, hierarchy.members(self.store))
+        with hierarchy.naming_damage(self.store):
+            found = consolidated.differences(self.store, hierarchy.members(self.store))
         return [each.text for each in found]
 
 
