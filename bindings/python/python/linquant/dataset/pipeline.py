@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 def copy(reader: Reader, target: Target, request: Request) -> Report:
     """Shrinks or expands."""
     destination = targets.of(target, reader, request)
-    with formats.opened(reader) as whole:
-        groups = parts.taken(whole, reader, request.part)
+    with parts.opened(reader, request.part) as (groups, salvaged):
         chunking.check_requested(groups, request.chunks)
         chunking.check_requested(groups, request.shards)
         fields = cf.understand(groups)
@@ -41,11 +40,12 @@ def copy(reader: Reader, target: Target, request: Request) -> Report:
                 field.variable.attrs = plans[name].recorded(field.variable.attrs)
             ends = [reader.label, formats.label(target)]
             history.record(groups["/"], ends, request.bounds, request.keep_extremes, request.along)
-        before = reader.sizes()
+        before = parts.sizes(reader, request.part, groups)
         after = destination.write(groups, plans)
     if not request.keep_extremes and not any(each.added for each in plans.values()):
         remarks.add("--no-keep-extremes has no effect, as every variable is lossless")
-    return report.of_copy(plans, formats.label(target), before, after)
+    found = report.of_copy(plans, formats.label(target), before, after)
+    return found | {"salvaged": salvaged} if request.part.salvage else found
 
 
 def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Report:

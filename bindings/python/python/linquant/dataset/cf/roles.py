@@ -127,11 +127,18 @@ def _named_by_others(groups: Groups, known: Mapping[str, object]) -> Iterator[tu
     for path, dataset in groups.items():
         owners: list[xr.Dataset | xr.Variable] = [dataset, *dataset.variables.values()]
         for owner in owners:
-            for key in map(str, (*owner.attrs, *owner.encoding)):
-                for pattern, role in _REFERENCES.items():
-                    for word in _words(owner, key) if re.fullmatch(pattern, key) else ():
-                        reference = word if key in _LABELLED else word.removesuffix(":")
-                        yield from ((name, role) for name in _resolved(reference, path, known))
+            yield from named_by(owner, path, known)
+
+
+def named_by(
+    owner: xr.Dataset | xr.Variable, path: str, known: Mapping[str, object]
+) -> Iterator[tuple[str, str]]:
+    """The full name and role of each variable that the attributes of one at `path` refer to."""
+    for key in map(str, (*owner.attrs, *owner.encoding)):
+        for pattern, role in _REFERENCES.items():
+            for word in _words(owner, key) if re.fullmatch(pattern, key) else ():
+                reference = word if key in _LABELLED else word.removesuffix(":")
+                yield from ((name, role) for name in _resolved(reference, path, known))
 
 
 def _words(owner: xr.Dataset | xr.Variable, key: str) -> list[str]:

@@ -37,6 +37,13 @@ _READ, _COMPUTED = "linquant_read", "linquant_computed"
 _delayed: Any = delayed
 
 
+class ReadError(Error):
+    """A `Stored` could not give some of its values."""
+
+    label: str
+    region: Region
+
+
 @dataclasses.dataclass(frozen=True)
 class Stored:
     """An array on disk. `read` must pickle, for a cluster.
@@ -60,8 +67,12 @@ class Stored:
         except MemoryError:
             raise
         except Exception as error:  # Each library and codec has its own types.
+            if isinstance(error, ReadError) and error.label == self.label:
+                raise  # This is a view of that array.
             kind = error.kind if isinstance(error, Error) else "corrupt-stream"
-            raise Error(f"cannot read {self.label}: {error}", kind) from error
+            failure = ReadError(f"cannot read {self.label}: {error}", kind)
+            failure.label, failure.region = self.label, region
+            raise failure from error
 
     def reading(self, region: Region) -> Callable[[], NDArray[Any]]:
         """A call that reads the region, and holds no more than it needs for that."""
@@ -143,6 +154,8 @@ def _unless_damaged(stored: Stored) -> NDArray[Any] | None:
 def is_damage(error: Error) -> bool:
     """Whether a `Stored` failed for the bytes that it holds, and not for want of them."""
     cause = error.__cause__
+    if isinstance(cause, ReadError):
+        return is_damage(cause)
     is_system = isinstance(cause, OSError) and cause.errno is not None
     return not (is_system or isinstance(cause, UnicodeError) or error.kind in _NO_DAMAGE)
 

@@ -1,0 +1,71 @@
+"""A lost or damaged chunk is refused by its coordinates, or written as missing."""
+
+import json
+
+import numpy as np
+import pytest
+import seasons
+import xarray as xr
+from dataset_command import dataset as command
+
+import linquant
+from linquant import dataset
+
+PLACE = "time 2020-01-31T12:00 to 2020-02-29T12:00, lat 1 to 0.1, lon 0 to 1.1"
+HOLE = np.s_[30:60, 10:20]
+
+
+def flipped(target, name):
+    if target.is_file():
+        seasons.flip_chunk(target, name, (30, 10, 0))
+    else:
+        seasons.flip(target / name / "c/1/1/0", 900)
+
+
+def deleted(target, name):
+    (target / name / "c/1/1/0").unlink()
+
+
+@pytest.mark.parametrize(("name", "harm"), [("a.zarr", flipped), ("a.nc", flipped)])
+def test_it_is_refused_or_salvaged(tmp_path, name, harm):
+    target, out = seasons.shrunk(tmp_path, name), tmp_path / "out.nc"
+    expected = seasons.loaded(target)
+    harm(target, "tas")
+    for verb in ("expand", "shrink"):
+        said = command(verb, target, out, status=1)
+        assert all(each in said for each in ("tas in ", PLACE, "--salvage")), said
+        assert not out.exists()
+
+    dataset.expand(target, tmp_path / "spring.nc", select={"time": "2020-03:"})
+    spring = expected.sel(time=slice("2020-03", None))
+    xr.testing.assert_equal(seasons.loaded(tmp_path / "spring.nc"), spring)
+
+    harm(target, "count")
+    printed = command("expand", target, out, "--salvage", "--json")
+    listed = json.loads(printed[printed.index("{") :])["salvaged"]
+    assert {each["variable"] for each in listed} == {"tas", "count"}
+    assert all(each["region"] == [[30, 60], [10, 20], [0, 12]] for each in listed)
+    assert f"tas is lost or damaged, and written as missing, at {PLACE}" in printed
+    expected["count"] = expected["count"].astype("f4")
+    expected["tas"][HOLE] = expected["count"][HOLE] = np.nan
+    xr.testing.assert_equal(seasons.loaded(out), expected)
+
+    select = {"time": slice("2020-02-20", "2020-03-05")}
+    dataset.expand(target, tmp_path / "both.nc", select=select, salvage=True)
+    xr.testing.assert_equal(seasons.loaded(tmp_path / "both.nc"), expected.sel(select))
+
+
+def test_a_new_fill_is_no_value_that_occurs(tmp_path):
+    values = np.tile(np.arange(1, 256, dtype="u1"), 40)
+    dataset.shrink(xr.Dataset({"v": ("x", values)}), tmp_path / "a.zarr", chunks={"x": 5100})
+    (tmp_path / "a.zarr/v/c/1").write_bytes(b"damaged")
+    dataset.expand(tmp_path / "a.zarr", tmp_path / "b.nc", salvage=True)
+    found = seasons.loaded(tmp_path / "b.nc")["v"].values
+    np.testing.assert_array_equal(found, np.r_[values[:5100], [np.nan] * 5100])
+
+
+def test_a_damaged_coordinate_selects_nothing(tmp_path):
+    target = seasons.shrunk(tmp_path, "a.zarr")
+    (target / "time/c/1").write_bytes(b"damaged")
+    with pytest.raises(linquant.Error, match=r"time in .*at time index 30 to 59"):
+        dataset.expand(target, tmp_path / "b.nc", select={"time": "2020-01"}, salvage=True)
