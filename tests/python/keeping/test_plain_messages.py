@@ -93,7 +93,7 @@ def test_a_disk_that_takes_no_more(made, tmp_path, words):
         ("s.zarr/tas/c/0/0/0", cut, "tas in .*at time 2020-01-01"),
         ("3.zarr/tas/zarr.json", cut, "tas/zarr.json is damaged: it is not JSON"),
         ("3.zarr/zarr.json", lambda it: it.write_text("[]"), "zarr.json is damaged"),
-        ("3.zarr/tas/zarr.json", without_shape, "metadata lacks 'shape'"),
+        ("3.zarr/tas/zarr.json", without_shape, "tas: each array .* whole metadata"),
         ("2.zarr/tas/.zattrs", cut, "tas/.zattrs is damaged"),
         ("2.zarr/.zmetadata", cut, r"\.zmetadata"),
     ],
