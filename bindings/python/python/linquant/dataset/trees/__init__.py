@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..._error import Error
+from .. import causes
 from ..run import scheduling
 from . import checking, copying, listing, outputs, policy, workers
 from .listing import Entry, Kind
@@ -107,7 +108,7 @@ def _files(entries: list[Entry], tally: Tally, enter: Callable[[Entry], None]) -
             try:
                 enter(entry)
             except (Error, OSError) as error:
-                tally.fail(entry, workers.cause(error))
+                tally.fail(entry, causes.of(error))
         elif entry.kind is not Kind.SPECIAL and not tally.has_failed(entry):
             files.append(entry)
         if entry.kind is Kind.FOLDER and tally.has_failed(entry):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ..._error import Error
+from .. import causes
 from ..run import cluster, remarks, scheduling
 from . import processes
 
@@ -99,19 +99,10 @@ def started(files: int) -> Iterator[Workers]:
             future.cancel()
 
 
-def cause(error: Exception) -> str:
-    """Why a file failed, in words that follow its name."""
-    if isinstance(error, MemoryError):
-        return "out of memory; try smaller chunks, or fewer --threads"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, Error | OSError) else f"{type(error).__name__}: {error}"
-
-
 def _attempt(work: Work, entry: Entry, threads: int | None) -> Outcome:
     run = scheduling.running(None, threads=threads) if threads else scheduling.alone()
     try:
         with remarks.gathered() as notes, run:
             return Outcome(entry, work(entry), None, tuple(notes))
     except Exception as error:  # The libraries below raise errors of every class.
-        return Outcome(entry, failure=cause(error))
+        return Outcome(entry, failure=causes.of(error))
