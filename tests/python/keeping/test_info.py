@@ -41,6 +41,7 @@ def test_each_variable_is_described(target):
         files = (it for it in (target / "tas").rglob("[0-9]*") if it.is_file())
         stored = sum(it.stat().st_size for it in files)
     assert (tas["bytes"], report["needs"]) == (stored, "1.1.0")
+    assert report["has_manifest"]
     printed = command("info", target)
     assert all(each in printed for each in ("0.01 K", "1%", "30x10x12", "linquant 1.1.0 or later"))
 

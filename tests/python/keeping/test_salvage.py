@@ -26,7 +26,9 @@ def deleted(target, name):
     (target / name / "c/1/1/0").unlink()
 
 
-@pytest.mark.parametrize(("name", "harm"), [("a.zarr", flipped), ("a.nc", flipped)])
+@pytest.mark.parametrize(
+    ("name", "harm"), [("a.zarr", flipped), ("a.nc", flipped), ("a.zarr", deleted)]
+)
 def test_it_is_refused_or_salvaged(tmp_path, name, harm):
     target, out = seasons.shrunk(tmp_path, name), tmp_path / "out.nc"
     expected = seasons.loaded(target)
@@ -69,3 +71,23 @@ def test_a_damaged_coordinate_selects_nothing(tmp_path):
     (target / "time/c/1").write_bytes(b"damaged")
     with pytest.raises(linquant.Error, match=r"time in .*at time index 30 to 59"):
         dataset.expand(target, tmp_path / "b.nc", select={"time": "2020-01"}, salvage=True)
+
+
+@pytest.mark.parametrize("harm", [lambda it: it.unlink(), lambda it: it.write_bytes(b"")])
+def test_a_lost_shard_is_salvaged_whole(tmp_path, harm):
+    target = seasons.shrunk(tmp_path, "a.zarr", shards={"time": 60})
+    expected = seasons.loaded(target)
+    harm(target / "tas/c/1/0/0")
+    assert "time 2020-03-01T12:00 to" in command("expand", target, tmp_path / "b.nc", status=1)
+    assert len(dataset.expand(target, tmp_path / "b.nc", salvage=True)["salvaged"]) == 2
+    expected["tas"][60:, :10] = np.nan
+    xr.testing.assert_equal(seasons.loaded(tmp_path / "b.nc"), expected)
+
+
+def test_a_lost_chunk_is_neither_joined_nor_appended(tmp_path):
+    target, grown = seasons.shrunk(tmp_path, "a.zarr"), tmp_path / "grown.zarr"
+    dataset.expand(target, tmp_path / "january.nc", select={"time": "2020-01"})
+    dataset.shrink(tmp_path / "january.nc", grown, append="time")
+    deleted(target, "tas")
+    assert PLACE in command("shrink", target, grown, "--append", "time", status=1)
+    assert PLACE in command("expand", target, tmp_path / "b.nc", "--along", "time", status=1)

@@ -19,6 +19,7 @@ from ..formats.remote import files
 from ..formats.zarr import keys
 from ..manifest.growing import Growth
 from ..model import chunking
+from ..parts import damage
 from ..run import remarks, scheduling
 from . import additions, journal, locks, writing
 from .catalogue import Catalogue, require_group
@@ -46,6 +47,7 @@ def append(reader: Reader, target: Target, along: str, request: Request) -> Repo
     with files.fetched(reader.readers), contextlib.ExitStack() as stack:
         with formats.naming(reader):
             parts = reader.parts
+        damage.require_whole_inputs(reader)
         require_lock = stack.enter_context(locks.held(store))
         journal.recover(store)
         catalogue = Catalogue(store, label, along)

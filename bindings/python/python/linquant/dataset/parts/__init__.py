@@ -30,7 +30,7 @@ def opened(reader: Reader, part: Part) -> Iterator[tuple[Groups, list[dict[str, 
         stack.enter_context(found.located())
         groups = whole if part.variables is None else choosing.chosen(whole, part.variables)
         cuts = cutting.Cuts.of(whole, part.select, found.require)
-        holes, salvaged = {}, found.vanished(groups, part)
+        holes, salvaged = {}, []
         for name, variable in names.variables(groups).items():
             spans = cuts.spans(name, variable)
             if not part.salvage:

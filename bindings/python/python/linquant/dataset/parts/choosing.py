@@ -46,17 +46,6 @@ def chosen(groups: Groups, wanted: str | Sequence[str]) -> Groups:
     return found
 
 
-def would_take(taken: Groups, wanted: str | Sequence[str], name: str) -> bool:
-    """Whether a variable that the dataset lacks would be among those taken, were it there."""
-    keys, kept = [wanted] if isinstance(wanted, str) else wanted, names.variables(taken)
-    known = {**kept, name: None}
-    return any(fnmatch.fnmatchcase(name, key.removeprefix("/")) for key in keys) or any(
-        posixpath.basename(name) in each.dims
-        or name in dict(roles.named_by(each, places.group_of(other), known))
-        for other, each in kept.items()
-    )
-
-
 def _matches(known: Mapping[str, object], wanted: str | Sequence[str]) -> list[str]:
     keys = [wanted] if isinstance(wanted, str) else wanted
     if not isinstance(keys, list | tuple) or not keys or not all(isinstance(k, str) for k in keys):

@@ -16,9 +16,8 @@ from .. import formats, manifest
 from ..cf import Meaning
 from ..cf.numbers import netcdf_fill
 from ..model import lazy, names
-from ..request import Part
 from ..run import remarks, scheduling
-from . import choosing, places, views
+from . import places, views
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -40,14 +39,9 @@ class Damage:
 
     @classmethod
     def of(cls, reader: Reader, whole: Groups) -> Damage:
-        inputs = formats.inputs(reader)
-        if len(inputs) == 1 and inputs[0] is reader:
-            return cls(reader.label, whole, _absent(reader))
-        # A join may reorder and recode its inputs, so each must be whole.
-        for each in inputs:
-            if absent := _absent(each):
-                with each.open() as groups:
-                    cls(each.label, groups, absent).require_all()
+        if formats.inputs(reader)[0] is reader:
+            return cls(reader.label, whole, manifest.absent(reader))
+        require_whole_inputs(reader)
         return cls(reader.label, whole, {})
 
     def require(self, name: str, spans: views.Spans | None = None) -> None:
@@ -56,23 +50,6 @@ class Damage:
             more = f", and {len(lost) - 1} more" * (len(lost) > 1)
             message = f"{name} in {self.label} has lost its chunk at {self._where(name, lost[0])}"
             raise Error(f"{message}{more}; {_CURE}", "corrupt-stream")
-
-    def require_all(self) -> None:
-        self.vanished(self.whole, Part())
-        for name in self.absent:
-            self.require(name)
-
-    def vanished(self, groups: Groups, part: Part) -> list[dict[str, Any]]:
-        """Refuses or lists each variable that is gone whole, if the part would have had it."""
-        found = []
-        for name in sorted(self.absent.keys() - names.variables(self.whole).keys()):
-            if part.variables is None or choosing.would_take(groups, part.variables, name):
-                if not part.salvage:
-                    message = f"{self.label} has lost the variable {name}; {_CURE}"
-                    raise Error(message, "corrupt-stream")
-                remarks.add(f"{name} is lost whole, and is left out")
-                found.append({"variable": name, "where": "everywhere", "region": None})
-        return found
 
     @contextlib.contextmanager
     def located(self) -> Iterator[None]:
@@ -152,10 +129,12 @@ class Damage:
         return None
 
 
-def _absent(reader: Reader) -> dict[str, list[Region]]:
-    with formats.naming(reader):
-        found = manifest.absent(reader)
-    return {name.removeprefix("/"): list(regions) for name, regions in found.items() if regions}
+def require_whole_inputs(reader: Reader) -> None:
+    """A join may reorder and recode its inputs, so none of them may have lost a chunk."""
+    for each in formats.inputs(reader):
+        if absent := manifest.absent(each):
+            with each.open() as groups:
+                Damage(each.label, groups, absent).require(next(iter(absent)))
 
 
 def _spans(region: Region) -> views.Spans:
