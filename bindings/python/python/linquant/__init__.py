@@ -33,13 +33,14 @@ if TYPE_CHECKING:
     from . import dataset as dataset
     from . import hdf5 as hdf5
     from . import numcodecs as numcodecs
+    from . import virtualizarr as virtualizarr
     from . import xarray as xarray
     from . import zarr as zarr
 else:
 
     def __getattr__(name: str) -> object:
         # These concern optional packages, so they are imported when first named.
-        if name in ("dataset", "hdf5", "numcodecs", "xarray", "zarr"):
+        if name in ("dataset", "hdf5", "numcodecs", "virtualizarr", "xarray", "zarr"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

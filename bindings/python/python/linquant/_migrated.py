@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import math
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -53,6 +54,11 @@ class Compressor(BytesBytesCodec):
         config = self.codec.get_config()
         return {"name": _PREFIX + config.pop("id"), "configuration": config}
 
+    @property
+    def codec_config(self) -> dict[str, Any]:
+        """Its entry in format 2, under the name that Zarr's own wrappers of numcodecs give that."""
+        return self.codec.get_config()
+
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
         """Shows the codec the array's fill, and the filters after which it must refuse to write."""
         if (steps := _chains.before_in_format_3(self)) is not None:
@@ -71,6 +77,11 @@ class Compressor(BytesBytesCodec):
 
     def _decode_sync(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> Buffer:
         describes_itself = isinstance(self.codec, Linquant)
+        if chunk_spec.dtype.to_native_dtype().kind == "S":
+            # The HDF5 filter stores text as its bytes.
+            text = np.empty(math.prod(chunk_spec.shape), chunk_spec.dtype.to_native_dtype())
+            self.codec.decode(chunk_bytes.as_numpy_array(), text.view(np.uint8))
+            return chunk_spec.prototype.buffer.from_array_like(text.view(np.uint8))
         config = None if describes_itself else _config.to_json(self.codec.get_config())
         chunk = _chunks.decode(config, chunk_bytes, chunk_spec)
         return chunk_spec.prototype.buffer.from_array_like(chunk.reshape(-1).view(np.uint8))
