@@ -59,6 +59,15 @@ def test_expand_writes_the_model_that_is_asked_for(tmp_path, given, wanted, mode
     dataset.check(tmp_path / "in.nc", tmp_path / "out.nc")
 
 
+def test_attributes_take_classic_types_that_hold_them(tmp_path):
+    attrs = {"units": "°C", "count": 7, "large": 2**40, "flags": np.array([1, 255], "u1")}
+    data = xr.Dataset({"t": (GRID, field(0, 9), attrs)}, attrs=attrs)
+    data.to_netcdf(tmp_path / "in.nc", engine="h5netcdf")
+    dataset.expand(tmp_path / "in.nc", tmp_path / "out.nc", netcdf_format="netcdf4-classic")
+    output("nccopy", "-k", "classic", tmp_path / "out.nc", tmp_path / "classic.nc")
+    xr.testing.assert_identical(xr.load_dataset(tmp_path / "classic.nc"), data)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._error import Error
+from ..formats.netcdf import attributes
 from ..run import remarks
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ def _misfits(groups: Groups) -> Iterator[str]:
 
 
 def _misfit_attributes(attrs: Mapping[Any, Any], owner: str) -> Iterator[str]:
-    for name, value in attrs.items():
-        if isinstance(value, str | bytes) and not isinstance(value, np.str_):
+    for name, given in attrs.items():
+        if isinstance(value := attributes.as_classic(given), str | bytes):
             continue
         dtype = np.asarray(value).dtype
         if dtype.kind not in "if" or dtype.str[1:] not in _TYPES or _is_enumerated(dtype):

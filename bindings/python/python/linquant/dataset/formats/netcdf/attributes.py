@@ -82,6 +82,7 @@ def write(
     node: h5py.HLObject, attrs: Mapping[Any, Any], label: str, define: Callable[[Any], Any]
 ) -> None:
     """Sets them on one of HDF5's objects. `define` gives a dtype's enumerated type, if any."""
+    is_classic_model = "_nc3_strict" in node.file.attrs
     for name, value in attrs.items():
         hdf5_names.check_attribute(name)
         if enums.is_declaration(name, value):
@@ -91,12 +92,26 @@ def write(
             if name in _RESERVED:
                 raise ValueError("the name is reserved")
             if enum is None:
-                node.attrs[name] = _stored(value)
+                node.attrs[name] = _stored(as_classic(value) if is_classic_model else value)
             else:
                 _write_enum(node, name, np.ravel(value), enum)
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             message = f"{label} has an attribute, {name}, that netCDF cannot hold ({error})"
             raise Error(f"{message}: write Zarr", "unsupported") from error
+
+
+def as_classic(value: Any) -> Any:
+    """The same text or integers in a type of the classic data model, where one holds them."""
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, str | bytes):
+        return str(value) if isinstance(value, str) else value
+    array = np.asarray(value)
+    if array.dtype.str[1:] in ("u1", "u2", "u4", "i8", "u8") and not array.dtype.metadata:
+        for code in "i4", "f8":
+            if array.astype(code).tolist() == array.tolist():
+                return array.astype(code)
+    return value
 
 
 def _read(attribute: h5py.h5a.AttrID, types: Types, user: str, label: str) -> Any:
