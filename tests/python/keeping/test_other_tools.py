@@ -1,6 +1,7 @@
 """NCO, CDO, GDAL, h5netcdf and VirtualiZarr take a shrunk netCDF file."""
 
 import pickle
+import sys
 from pathlib import Path
 
 import h5py
@@ -113,6 +114,23 @@ def test_what_h5netcdf_opens_is_saved_with_no_loss(model, tmp_path, engine):
         opened.to_netcdf(tmp_path / "saved.nc", engine=engine)
         with xr.open_dataset(tmp_path / "saved.nc", decode_times=False) as saved:
             xr.testing.assert_identical(saved, opened)
+
+
+def test_other_versions_of_what_is_patched_cannot_break_the_filter(model):
+    script = """if True:
+        import sys, h5netcdf, h5py, pytest
+        from virtualizarr.parsers.hdf import filters
+        del filters._filter_to_codec
+        h5netcdf.Variable = type("Variable", (), {"compression": property(lambda _: "unknown")})
+        import linquant.hdf5
+        assert h5netcdf.Variable().compression == "unknown"
+        h5netcdf.Variable = type("Variable", (), {})
+        linquant.hdf5._h5netcdf.hide_filter()
+        assert h5py.File(sys.argv[1])["T"][:].any()
+        with pytest.raises(ImportError, match="this version of VirtualiZarr"):
+            import linquant.virtualizarr
+    """
+    output(sys.executable, "-c", script, model.shrunk, plugin=False)
 
 
 def test_a_tree_of_shrunk_files_is_served_as_one_dataset(tmp_path):

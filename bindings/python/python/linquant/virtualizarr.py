@@ -9,14 +9,23 @@ from __future__ import annotations
 from typing import Any
 
 from virtualizarr.parsers import HDFParser as _HDFParser
-from virtualizarr.parsers.hdf import filters as _filters
-from virtualizarr.parsers.hdf import hdf as _hdf
 
 from ._error import Error
 from .hdf5 import FILTER_ID as _FILTER_ID
 from .numcodecs import Linquant as _Linquant
 
 __all__ = ["HDFParser"]
+
+# VirtualiZarr knows only the filters of hdf5plugin, and neither has a public way to add one.
+try:
+    from virtualizarr.parsers.hdf import filters as _filters
+    from virtualizarr.parsers.hdf import hdf as _hdf
+
+    _their_filter_to_codec = _filters._filter_to_codec
+    _their_codecs_from_dataset = vars(_hdf)["codecs_from_dataset"]
+except (ImportError, AttributeError, KeyError) as _cause:
+    _message = "linquant cannot add its filter to this version of VirtualiZarr: 2.5.1 works"
+    raise ImportError(_message) from _cause
 
 
 class HDFParser(_HDFParser):
@@ -31,7 +40,7 @@ def _filter_to_codec(filter_id: str, filter_properties: Any = None) -> Any:
 
 
 def _codecs_from_dataset(dataset: Any) -> Any:
-    codecs = _filters.codecs_from_dataset(dataset)
+    codecs = _their_codecs_from_dataset(dataset)
     # Zarr would swap the bytes of numbers that the codec has already put in order.
     if dataset.dtype.str[0] == ">" and any(isinstance(each, _Linquant) for each in codecs):
         cure = "`linquant dataset shrink` writes a copy that can be"
@@ -39,7 +48,5 @@ def _codecs_from_dataset(dataset: Any) -> Any:
     return codecs
 
 
-# VirtualiZarr knows only the filters of hdf5plugin, and neither has a public way to add one.
-_their_filter_to_codec = _filters._filter_to_codec
 _filters._filter_to_codec = _filter_to_codec
 vars(_hdf)["codecs_from_dataset"] = _codecs_from_dataset

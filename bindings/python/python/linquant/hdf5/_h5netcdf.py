@@ -9,18 +9,27 @@ from __future__ import annotations
 from typing import Any
 
 import h5netcdf
+import h5py
 
 from .._core import HDF5_FILTER_ID
 
 
 def hide_filter() -> None:
-    """h5netcdf has no setting for this, nor a public name for a variable's dataset."""
-    h5netcdf.Variable.compression = property(_compression)
+    """h5netcdf has no setting for this. A version that lacks a name used here is left as it is."""
+    theirs = getattr(h5netcdf.Variable, "compression", None)
+    if theirs is None:
+        return
+
+    def compression(variable: Any) -> Any:
+        found = theirs.__get__(variable, type(variable))
+        return None if found == "unknown" and _has_filter(variable) else found
+
+    h5netcdf.Variable.compression = property(compression)
 
 
-def _compression(variable: Any) -> Any:
-    dataset = variable._h5ds
-    if dataset.compression != "unknown":
-        return dataset.compression
-    is_ours = dataset.id.get_create_plist().get_filter_by_id(HDF5_FILTER_ID) is not None
-    return None if is_ours else dataset.compression
+def _has_filter(variable: Any) -> bool:
+    # No public name leads from a variable to its dataset.
+    dataset = getattr(variable, "_h5ds", None)
+    if not isinstance(dataset, h5py.Dataset):
+        return False
+    return dataset.id.get_create_plist().get_filter_by_id(HDF5_FILTER_ID) is not None
