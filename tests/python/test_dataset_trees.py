@@ -3,6 +3,8 @@
 Most run on a cluster in this process, which spares each command the start of an interpreter.
 """
 
+# ruff: noqa: F811 (fixtures are imported)
+
 import fcntl
 import functools
 import os
@@ -12,7 +14,6 @@ import stat
 import subprocess
 from pathlib import Path
 
-import distributed
 import grib_files
 import h5py
 import netCDF4
@@ -21,7 +22,16 @@ import pytest
 import quirky_files
 import xarray as xr
 from dataset_command import dataset as command
-from trees_of_files import names, statuses, values, write
+from trees_of_files import (  # noqa: F401
+    bound_of,
+    client,
+    failures,
+    in_an_empty_folder,
+    names,
+    statuses,
+    values,
+    write,
+)
 
 import linquant
 import linquant.hdf5
@@ -29,23 +39,6 @@ from linquant import dataset
 
 BOUNDS = {"t": {"abs_error": 0.01}}
 IN, OUT = Path("in"), Path("out")
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
-    with (
-        distributed.LocalCluster(
-            processes=False, protocol="tcp", host="127.0.0.1", **options
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
@@ -59,20 +52,6 @@ def shrink(client):
 @pytest.fixture
 def check(client):
     return functools.partial(dataset.check, IN, OUT, each=True, scheduler=client)
-
-
-def failures(call, *arguments, **options):
-    """The cause of each, by its path."""
-    with pytest.raises(dataset.CheckError) as raised:
-        call(*arguments, **options)
-    lines = raised.value.report["failures"]
-    assert str(raised.value).splitlines() == lines
-    return dict(line.split(": ", 1) for line in lines)
-
-
-def bound_of(path, name="t"):
-    with netCDF4.Dataset(path) as file:
-        return getattr(file[name], "linquant_abs_error", None)
 
 
 def test_a_tree_becomes_the_same_tree_which_other_readers_open(shrink, check, client):
@@ -93,7 +72,9 @@ def test_a_tree_becomes_the_same_tree_which_other_readers_open(shrink, check, cl
         "neither a file nor a folder, so left out: pipe",
         "no dataset, so copied unchanged: ._b.cdf, README",
     ]
-    assert report["bytes_after"] == sum(p.stat().st_size for p in OUT.rglob("*") if p.is_file())
+    assert report["bytes_after"] == sum(
+        (OUT / name).stat().st_size for name in names(OUT) if (OUT / name).is_file()
+    )
     plugins = os.environ | {"HDF5_PLUGIN_PATH": linquant.hdf5.PLUGIN_PATH}
     for name in copies:
         with h5py.File(OUT / name) as file:

@@ -11,29 +11,14 @@ import time
 
 import distributed
 import numpy as np
-import psutil
 import pytest
-from trees_of_files import names, statuses, values, write
+from trees_of_files import names, statuses, stop, until, values, write
 
 import linquant.hdf5  # noqa: F401 (lets netCDF4 read the filter)
 from linquant import dataset
 
 FILES = [f"{year}/{month}.nc" for year in (2023, 2024) for month in range(4)]
 OLD, NEW = {"t": {"abs_error": 0.1}}, {"t": {"rel_error": 1e-4}}
-
-
-def until(is_so):
-    deadline = time.monotonic() + 120
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def started(source, target, bounds, threads):
@@ -43,15 +28,6 @@ def started(source, target, bounds, threads):
 
     (process := multiprocessing.get_context("fork").Process(target=run)).start()
     return process
-
-
-def stop(process, number):
-    """Signals only the parent, and waits until its workers have ended too."""
-    workers = psutil.Process(process.pid).children()
-    os.kill(process.pid, number)
-    process.join()
-    until(lambda: all(map(has_ended, workers)))
-    return workers
 
 
 def is_writing(target):
@@ -134,7 +110,7 @@ def test_a_worker_ends_with_its_parent_in_the_middle_of_a_file(tmp_path, monkeyp
     process = started(tmp_path / "in", tmp_path / "out", {}, threads=2)
     until((tmp_path / "stalled").exists)
     assert len(stop(process, number)) == 1
-    left = os.listdir(tmp_path / "out")
+    left = [name for name in names(tmp_path / "out") if "/" not in name]
     assert [name[0] for name in left] == (["."] if number == signal.SIGKILL else [])
 
 
