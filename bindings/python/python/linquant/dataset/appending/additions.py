@@ -76,7 +76,7 @@ def of(
             for column, bound in _fitted(new, store, given):
                 reading.note_gaps(column, on_axis)
                 columns[column.name] = column, bound
-    fields, wanted = {}, {}
+    fields, wanted, encodings = {}, {}, bounds.encodings(store.pieces, request.bounds or {})
     for name, (column, (absolute, share)) in columns.items():
         attrs = steps.attributes(store.pieces[name], column.coding)
         attrs = {key: value for key, value in attrs.items() if key not in ATTRIBUTES}
@@ -84,6 +84,7 @@ def of(
         fields[name] = Field(variable, Meaning.of(variable), None)
         if absolute or share:
             wanted[name] = {"abs_error": absolute} | ({"pointwise_error": share} if share else {})
+            wanted[name] |= encodings[name]
     plans = plan.plan(fields, wanted, packing=request.packing, keep_extremes=request.keep_extremes)
     return [
         Addition(
@@ -91,7 +92,7 @@ def of(
             store.pieces[name],
             fields[name].variable,
             plans[name].settings if plans[name].added else None,
-            request.packing or packings.get(name),
+            encodings[name].get("packing") or request.packing or packings.get(name),
         )
         for name, (column, _) in columns.items()
     ]

@@ -22,6 +22,7 @@ MOST_BLOCK_BYTES = 256 << 20
 _MOST_CHUNKS_IN_A_BLOCK = 4096
 # Text of any length is counted as this many bytes a cell.
 _TEXT_BYTES = 64
+_OWN = "linquant_chunks"  # In a variable's encoding.
 
 
 def check_requested(groups: Groups, requested: Mapping[str, int] | None) -> None:
@@ -42,6 +43,17 @@ def check_requested(groups: Groups, requested: Mapping[str, int] | None) -> None
             raise Error(message, "invalid-config")
 
 
+def ask(variable: xr.Variable, own: Mapping[str, int]) -> None:
+    """Notes the lengths that are requested for this variable alone."""
+    if own:
+        variable.encoding = variable.encoding | {_OWN: own}
+
+
+def asked(variable: xr.Variable, requested: Mapping[str, int]) -> Mapping[str, int]:
+    """The lengths that are requested for all variables, and over those its own."""
+    return {**requested, **variable.encoding.get(_OWN, {})}
+
+
 def input_chunks(variable: Any) -> tuple[int, ...]:
     """The sides of the pieces in which the values are read or computed: 1 if any will do."""
     if not isinstance(variable, xr.Variable):
@@ -60,6 +72,7 @@ def chunk_shape(variable: xr.Variable, requested: Mapping[str, int]) -> tuple[in
 
     If none is requested and those would cut across the input's chunks, it follows the input's.
     """
+    requested = asked(variable, requested)
     lengths, cells = _lengths(variable), CHUNK_BYTES // _cell_bytes(variable)
     sides = _cut([int(requested.get(str(name), 1)) for name in variable.dims], lengths)
     free = [axis for axis, name in enumerate(variable.dims) if name not in requested]
@@ -81,6 +94,7 @@ def sharded_shapes(
     """Chunks and shards: the input's if it has shards, which grow to hold whole chunks."""
     if "shards" not in variable.encoding:
         return chunk_shape(variable, requested), None
+    requested = asked(variable, requested)
     axes = zip(variable.dims, variable.shape, variable.encoding["chunks"], strict=True)
     chunks = tuple(
         min(int(requested[str(name)]), max(length, 1)) if name in requested else side

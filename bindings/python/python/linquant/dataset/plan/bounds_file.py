@@ -1,4 +1,4 @@
-"""The bounds in a JSON file."""
+"""The policy in a JSON file."""
 
 import json
 import os
@@ -34,7 +34,11 @@ def read(path: Path) -> dict[str, Any]:
         raise Error(f"--config {path} cannot be read as JSON: {error}", "invalid-config") from error
     if not _holds_bounds(config):
         example = '{"t2m": {"abs_error": 0.01}}'
-        raise Error(f"--config {path} must hold bounds, such as {example}", "invalid-config")
+        message = f"--config {path} must hold bounds, such as {example}"
+        if isinstance(config, dict):
+            key = next(key for key, entry in config.items() if not isinstance(entry, dict))
+            message += f", and {key!r} holds none"
+        raise Error(message, "invalid-config")
     # A variable may be called "bounds" too, but then its entry holds numbers.
     if list(config) == ["bounds"] and _holds_bounds(config["bounds"]):
         return dict(config["bounds"])

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ... import __version__
-from .bounds import Bounds
+from .bounds import Bounds, parsed
 
 
 def record(
@@ -21,9 +21,9 @@ def record(
     words = ["linquant", "dataset", "shrink", *(PurePath(each).name for each in ends)]
     if along is not None:
         words += ["--along", along]
-    for name, bound in bounds.items():
-        for key, value in bound.items():
-            words += ["--" + key.replace("_", "-"), f"{name}={value}"]
+    for name, entry in parsed(bounds).items():
+        for key, value in (entry.bound or {"abs_error": 0}).items():
+            words += ["--" + key.replace("_", "-"), f"{name}={bounds[name].get(key, value)}"]
     if not keep_extremes:
         words.append("--no-keep-extremes")
     command = shlex.join(words).encode(errors="backslashreplace").decode()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import re
+import sys
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,9 @@ from ..cf.numbers import EVERYTHING, Interval, inwards
 from ..model.loss import ATTRIBUTES, Loss, rounded_down
 from ..run import scheduling
 from . import sampling, units
-from .bounds import Bounds, match
+from .bounds import Bounds, entries, require_dimensions
+from .entries import Entry
+from .limits import narrowed
 from .stretches import guarded_fills, stretches
 from .survey import Survey, is_unchanged, survey_each, survives
 from .units import InapplicableError
@@ -33,6 +36,8 @@ WHOLE_NUMBERS = "whole numbers"
 # HDF5's index of chunks, which a filter needs, takes more than such a variable does.
 TINY_BYTES = 2048
 _TINY = "too small for a loss to gain anything"
+# What is read whole to open a dataset, which the chunks that suit its data would make slow.
+_EXTENT = ("a coordinate", "cell bounds", "a time")
 _CODEC_DTYPES = {np.dtype(code).str[1:] for code in "?bhiqBHIQefdFD"}
 # How CF, libnetcdf, NCO and netCDF4 promise a precision.
 _PRECISION = re.compile(
@@ -53,6 +58,7 @@ class Plan:
     note: str | None = None  # Why its bound was not applied.
     passed_over: str | None = None  # What it is, if that kept a pattern off it.
     role: str | None = None  # What it is, if it is no measurement.
+    chunks: Mapping[str, int] = dataclasses.field(default_factory=dict)  # Those of its entry.
 
     def recorded(self, attrs: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         """A variable's attributes as its copy must have them."""
@@ -91,54 +97,61 @@ def plan(
     A `lasting` bound is for data that is yet to come, whose limits only each tile can know.
     `for_netcdf` keeps patterns off tiny variables, which that format stores plain.
     """
-    common = {} if packing is None else {"packing": packing}
-    config.check("linquant", {"abs_error": 0, **common})
-    named, patterned = match(fields, bounds)
+    config.check("linquant", config.settings(abs_error=0, packing=packing))
+    named, patterned = entries(fields, bounds)
+    require_dimensions({str(dim) for it in fields.values() for dim in it.variable.dims}, bounds)
+    given = named | patterned
     passed = {name: role for name in patterned if (role := fields[name].role)}
     if for_netcdf:
         tiny = (name for name in patterned if fields[name].variable.nbytes <= TINY_BYTES)
         passed = dict.fromkeys(tiny, _TINY) | passed
-    wanted = {k: v for k, v in (named | patterned).items() if any(v.values()) and k not in passed}
+    wanted = {name: it.bound for name, it in given.items() if it.is_lossy and name not in passed}
+    limited = {name: narrowed(fields[name], given[name].valid_range) for name in wanted}
     unproven = {name for name in patterned if may_be_integers(fields[name].meaning)}
-    needs_limits = keep_extremes and not lasting
     plans = {}
     for name, (_, meaning, role) in fields.items():
-        lossless = _lossless(meaning, common)
-        plans[name] = Plan(meaning, lossless, lossless, passed_over=passed.get(name), role=role)
+        entry = given.get(name, Entry())
+        lossless = _lossless(meaning, entry.packing or packing)
+        plans[name] = Plan(
+            meaning,
+            lossless,
+            lossless,
+            keeps_extremes=keep_extremes if entry.keep_extremes is None else entry.keep_extremes,
+            passed_over=passed.get(name),
+            role=role,
+            chunks={} if name in patterned and role in _EXTENT else entry.chunks,
+        )
+    needs_limits = {name: plans[name].keeps_extremes and not lasting for name in wanted}
     # Those that have lost before, and perhaps all that this bound can take.
     doubted: list[str] = []
 
     def decide(name: str, found: Survey | None, sample: list[NDArray[Any]]) -> None:
-        field, exact = fields[name], plans[name]
-        low, high = (found and found.extremes) or (0, 0)
-        # One value alone, as in a template, proves nothing.
-        if name in unproven and found and found.is_whole and low < high:
+        field, exact = limited[name], plans[name]
+        if name in unproven and found and found.shows_integers:
             plans[name] = dataclasses.replace(exact, passed_over=WHOLE_NUMBERS)
             return
         try:
             earlier = Loss.of(field.variable.attrs)
-            lossy, added = _lossy(field, wanted[name], found, needs_limits)
+            lossy, added = _lossy(field, wanted[name], found, needs_limits[name])
             settings = (exact.settings or {}) | lossy
             if lasting:
-                settings |= {"keep_extremes": True} if keep_extremes else {}
+                settings |= {"keep_extremes": True} if exact.keeps_extremes else {}
             elif sampling.gains_nothing(sample, settings, exact.settings or {}):
                 raise InapplicableError("the bound would not make it smaller")
             elif earlier and all(survives(_closed(field.meaning, settings), it) for it in sample):
                 doubted.append(name)
             stored = settings if lasting else exact.stored
-            plans[name] = Plan(
-                field.meaning, settings, stored, added, keep_extremes, role=field.role
-            )
+            plans[name] = dataclasses.replace(exact, settings=settings, stored=stored, added=added)
         except InapplicableError as reason:
             plans[name] = dataclasses.replace(exact, note=str(reason))
         except Error as error:
             raise Error(f"{name}: {error}", error.kind) from error
 
     surveyed = {
-        name: fields[name]
-        for name, bound in wanted.items()
-        if is_real(fields[name].meaning)
-        and (needs_limits or name in unproven or _needs_data(fields[name].meaning, bound))
+        name: field
+        for name, field in limited.items()
+        if is_real(field.meaning)
+        and (needs_limits[name] or name in unproven or _needs_data(field.meaning, wanted[name]))
     }
     _expect_writing(fields)
     for name in wanted:
@@ -186,12 +199,18 @@ def physical_range(meaning: Meaning, extremes: Interval | None) -> Interval | No
     return low, high
 
 
-def _lossless(meaning: Meaning, common: Mapping[str, Any]) -> dict[str, Any] | None:
+def share_of_range(share: float, ends: Interval) -> float:
+    """The `abs_error` that a `rel_error` comes to."""
+    low, high = (Fraction(max(-sys.float_info.max, min(end, sys.float_info.max))) for end in ends)
+    return rounded_down(Fraction(share) * (high - low))
+
+
+def _lossless(meaning: Meaning, packing: str | None) -> dict[str, Any] | None:
     if meaning.dtype.str[1:] not in _CODEC_DTYPES:
         return None
     fills = guarded_fills(meaning) if is_real(meaning) else []
     named = {"fill_value": fills} if fills else {}
-    return {"abs_error": 0, **named, **common}
+    return {"abs_error": 0, **named} | ({} if packing is None else {"packing": packing})
 
 
 def _lossy(
@@ -210,7 +229,7 @@ def _lossy(
         low, high = physical_range(meaning, extremes) or (0, 0)
         if low == high:
             raise InapplicableError("its valid values have no range")
-        absolute = rounded_down(Fraction(bound["rel_error"]) * (Fraction(high) - Fraction(low)))
+        absolute = share_of_range(bound["rel_error"], (low, high))
     stretch = (found and found.stretch) or next(iter(stretches(meaning)), None)
     limits = found.limits if found and needs_limits else stretch
     if stretch is None or limits is None or limits[0] == limits[1]:

@@ -36,6 +36,11 @@ class Survey:
     limits: Interval | None  # The least and greatest stored number in that.
     is_whole: bool  # Whether all are whole numbers.
 
+    @property
+    def shows_integers(self) -> bool:
+        """One value alone, as in a template, proves nothing."""
+        return self.is_whole and self.extremes is not None and self.extremes[0] < self.extremes[1]
+
 
 class _Part(NamedTuple):
     """The cells of one block in one stretch."""

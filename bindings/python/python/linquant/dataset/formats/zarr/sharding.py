@@ -24,7 +24,7 @@ def shapes(
     variable: xr.Variable, request: Request
 ) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
     """Along other axes than those named, a shard is as the input's, or else one chunk long."""
-    chunks, shards = request.chunks, request.shards
+    chunks, shards = chunking.asked(variable, request.chunks), request.shards
     if request.zarr_format == 2:
         inner, outer = chunking.chunk_shape(variable, chunks), None
     else:
