@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -12,9 +12,9 @@ import xarray as xr
 from ._error import Error, SettingWarning
 from .dataset import plan
 from .dataset.cf import understand
-from .dataset.compare import checking
+from .dataset.compare import checking, policy
 from .dataset.formats.xarray import in_memory, spending, stamps
-from .dataset.model import notice
+from .dataset.model import chunking, notice
 from .dataset.plan.settings import WHOLE_NUMBERS
 
 if TYPE_CHECKING:
@@ -45,7 +45,8 @@ def encoding(
     Args:
         dataset: As xarray opens it, in memory or backed by Dask.
         bounds: For each name or pattern, `abs_error`, `pointwise_error` or `rel_error`, in the
-            variable's physical units. What has no bound is lossless.
+            variable's physical units. What has no bound is lossless. As in a policy file, an
+            entry may also set `valid_range`, `keep_extremes`, `packing`, `chunks` and `optional`.
         format: What will be written. A netCDF file's filter keeps the bound for later writes.
         packing: As in `linquant.encode`.
         keep_extremes: Nothing decodes beyond a variable's least and greatest values.
@@ -75,7 +76,8 @@ def encoding(
         _warn(name, chosen)
         encodings[name] = in_memory.cf_encoding(variable, has_chars=format == "netcdf")
         if chosen.settings is not None:
-            encodings[name] |= _STORAGE[format](chosen, raw.variables[name], _chunks(variable))
+            chunks = _chunks(variable, chosen.chunks)
+            encodings[name] |= _STORAGE[format](chosen, raw.variables[name], chunks)
     # Nothing can fail from here on, so a refusal leaves the dataset as it was.
     for name, variable in dataset.variables.items():
         chosen = plans[str(name)]
@@ -94,13 +96,12 @@ def check(original: xr.Dataset, copy: xr.Dataset, bounds: Bounds | None = None) 
         Error: A variable, attribute, missing cell or value differs. The message names each.
     """
     original, copy = in_memory.storable(original, copy)
-    allowed = None
+    allowed = limits = None
     if bounds is not None:
-        plans = plan.plan(understand({"/": in_memory.raw(original)}), bounds, lasting=True)
-        allowed = {name: each.added for name, each in plans.items()}
+        allowed, limits, _ = policy.allowed(understand({"/": in_memory.raw(original)}), bounds)
     before, after = in_memory.comparable(original, copy, allowed)
     before.attrs, after.attrs = notice.without(before.attrs), notice.without(after.attrs)
-    faults = checking.check({"/": before}, {"/": after}, allowed).faults
+    faults = checking.check({"/": before}, {"/": after}, allowed, limits).faults
     faults += [
         f"{name}: it is a coordinate in only one of the two"
         for name in original.variables
@@ -118,7 +119,16 @@ def _warn(name: Hashable, chosen: plan.Plan) -> None:
         warnings.warn(f"{name} stays lossless: {note}", SettingWarning, stacklevel=3)
 
 
-def _chunks(variable: xr.Variable) -> tuple[int, ...] | None:
+def _chunks(variable: xr.Variable, asked: Mapping[str, int]) -> tuple[int, ...] | None:
+    """The lengths that are asked for, and along the other axes those that it has."""
+    own = _own_chunks(variable)
+    if asked.keys().isdisjoint(variable.dims) or not variable.size:
+        return own
+    kept = dict(zip(map(str, variable.dims), own, strict=True)) if own else {}
+    return chunking.chunk_shape(variable, {**kept, **asked})
+
+
+def _own_chunks(variable: xr.Variable) -> tuple[int, ...] | None:
     """Dask's chunks, so that one task writes each; or else those of the source, if they fit."""
     if variable.chunks:
         sides = [max(lengths) for lengths in variable.chunks]

@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import contextlib
+from typing import TYPE_CHECKING, Any
 
 from . import cf, formats, parts, plan, report, targets
 from .compare import checking
+from .compare import policy as policies
 from .formats import joined
 from .model import chunking
-from .plan import history, tiles
+from .plan import bounds, history, tiles
 from .run import remarks
 
 if TYPE_CHECKING:
     from .formats import Target
     from .formats.protocols import Reader
+    from .model.names import Groups
     from .plan import Bounds
     from .report import Report
     from .request import Request
 
 
-def copy(reader: Reader, target: Target, request: Request) -> Report:
-    """Shrinks or expands."""
+def copy(
+    reader: Reader,
+    target: Target,
+    request: Request,
+    *,
+    opened: tuple[Groups, list[dict[str, Any]]] | None = None,
+    in_place: bool = False,
+) -> Report:
+    """Shrinks or expands. `opened` is what `parts.opened` gave, if the reader is open already.
+
+    If `in_place`, the target is a draft that is to replace the source.
+    """
     destination = targets.of(target, reader, request)
-    with parts.opened(reader, request.part) as (groups, salvaged):
+    source = contextlib.nullcontext(opened) if opened else parts.opened(reader, request.part)
+    with source as (groups, salvaged):
         chunking.check_requested(groups, request.chunks)
         chunking.check_requested(groups, request.shards)
         fields = cf.understand(groups)
@@ -35,11 +49,13 @@ def copy(reader: Reader, target: Target, request: Request) -> Report:
                 keep_extremes=request.keep_extremes,
                 for_netcdf=isinstance(destination, targets.NetcdfDestination),
             )
-            plans = tiles.fitted(plans, fields, request.chunks)
             for name, field in fields.items():
+                chunking.ask(field.variable, plans[name].chunks)
                 field.variable.attrs = plans[name].recorded(field.variable.attrs)
-            ends = [reader.label, formats.label(target)]
-            history.record(groups["/"], ends, request.bounds, request.keep_extremes, request.along)
+            plans = tiles.fitted(plans, fields, request.chunks)
+            ends = [reader.label, "--in-place" if in_place else formats.label(target)]
+            used = bounds.matching(fields, request.bounds)
+            history.record(groups["/"], ends, used, request.keep_extremes, request.along)
         before = parts.sizes(reader, request.part, groups)
         after = destination.write(groups, plans)
     if not request.keep_extremes and not any(each.added for each in plans.values()):
@@ -49,7 +65,9 @@ def copy(reader: Reader, target: Target, request: Request) -> Report:
 
 
 def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Report:
-    """Compares. The report says whether the copy passed."""
+    """Compares, under a policy or else the copy's record. The report says whether it passed."""
+    if policy is not None:
+        bounds.parsed(policy)
     with formats.opened(original) as before:
         with formats.naming(copy):
             found = checking.Findings(copy.contradictions())
@@ -57,5 +75,24 @@ def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Repor
             with formats.opened(copy) as after:
                 shared = joined.part_of(original, before, after)
                 old, new = formats.comparable([original, copy], *shared)
-                found = checking.check(old, new)
-    return report.of_check(found, original.label, copy.label)
+                if policy is None:
+                    found = checking.check(old, new)
+                else:
+                    found = _held_to(policy, before, old, new)
+    held_to = {"held_to": "record" if policy is None else "policy"}
+    return report.of_check(found, original.label, copy.label) | held_to
+
+
+def _held_to(policy: Bounds, given: Groups, old: Groups, new: Groups) -> checking.Findings:
+    """`old` is `given` as it is compared. The copy has a say in that, so it decides no role."""
+    roles = {name: field.role for name, field in cf.understand(given).items()}
+    fields = {
+        name: field._replace(role=roles.get(name, field.role))
+        for name, field in cf.understand(old).items()
+    }
+    allowed = policies.allowed(fields, policy)
+    found = checking.check(old, new, allowed.losses, allowed.limits, by_values=True)
+    for name, role in sorted(allowed.passed_over.items()):
+        if found.variables.get(name, {}).get("max_error"):
+            remarks.add(f"{name} must be exact, as a pattern passes over it: {role}")
+    return found

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,14 +13,17 @@ import xarray as xr
 from ..._error import Error
 from ..._settings.config import plain
 from ..cf import Meaning
-from ..model import chunking, differences, lazy
+from ..cf.meaning import FILLS, LIMITS, PACKING
+from ..cf.numbers import Interval
 from ..model.loss import ATTRIBUTES, Loss
 from ..model.names import Groups, full_name
 from ..plan.settings import is_outdated_by_loss
-from ..run import scheduling
+from ..run import remarks, scheduling
+from . import values
+from .values import Comparison, Tally
 
-# A block is compared in pieces, so that the float64 temporaries stay in the cache.
-_PIECE = 1 << 16
+# What says which values a variable's stored numbers stand for.
+_CODING = (*FILLS, *LIMITS, *PACKING, "_Unsigned")
 
 
 @dataclasses.dataclass
@@ -39,65 +41,65 @@ def check(
     before: Groups,
     after: Groups,
     allowed: Mapping[str, Loss] | None = None,
+    limits: Mapping[str, Interval] | None = None,
+    *,
+    by_values: bool = False,
 ) -> Findings:
     """Compares everything, in one pass.
 
     A variable may lose what `allowed` gives its full name; with no `allowed`, what its record
-    has gained.
+    has gained. No value may leave its `limits`, or change outside them. `by_values` allows for
+    another tool's ways: it may pack values anew, note their precision, and sign its work.
     """
     report = Findings(list(_membership("group", before, after)))
-    pending: dict[str, tuple[_Comparison, xr.Variable, xr.Variable]] = {}
+    pending: dict[str, tuple[Comparison, xr.Variable, xr.Variable]] = {}
     for path, old in before.items():
         if path not in after:
             continue
         new, prefix = after[path], full_name(path, "")
-        report.faults += _group_faults(path, prefix, old, new)
+        report.faults += _group_faults(path, prefix, old, new, by_values)
         for key, variable in old.variables.items():
             if key not in new.variables:
                 continue
             name, other = f"{prefix}{key}", new.variables[key]
             faults, meaning = [], Meaning.of(variable)
             try:
-                loss = _recorded_since(variable, other)
+                loss = (
+                    _recorded_since(variable, other)
+                    if allowed is None
+                    else allowed.get(name, Loss())
+                )
             except Error as error:
                 faults.append(str(error))
                 loss = Loss()
-            if allowed is not None:
-                loss = allowed.get(name, Loss())
-            faults += _attribute_faults(variable.attrs, other.attrs, _free(meaning, other, loss))
+            free, recoded = _free(meaning, other, loss), None
+            if by_values:
+                recoded = _recoded(meaning, Meaning.of(other), free)
+                free += tuple(filter(is_outdated_by_loss, (*variable.attrs, *other.attrs)))
+                free += _CODING if recoded else ()
+            faults += _attribute_faults(variable.attrs, other.attrs, free)
             # Only our own readers list dimensions, and only they keep every enumerated type.
             if "dimensions" in old.encoding and _members(
                 variable.encoding.get("dtype")
             ) != _members(other.encoding.get("dtype")):
                 faults.append("its enumerated type changed")
-            if layout_faults := list(_layout_faults(variable, other)):
+            if layout_faults := list(_layout_faults(variable, other, recoded is not None)):
                 faults += layout_faults
             else:
-                pending[name] = _Comparison(name, meaning, loss), variable, other
+                comparison = Comparison(name, meaning, loss, (limits or {}).get(name), recoded)
+                pending[name] = comparison, variable, other
             report.faults += [f"{name}: {fault}" for fault in faults]
-    totals = dict.fromkeys(pending, _Tally())
+    totals = dict.fromkeys(pending, Tally())
 
-    def take(result: tuple[str, _Tally]) -> None:
+    def take(result: tuple[str, Tally]) -> None:
         totals[result[0]] = totals[result[0]].plus(result[1])
 
-    work = [_work(*each) for each in pending.values()]
+    work = [values.work(*each) for each in pending.values()]
     scheduling.expect(sum(nbytes for nbytes, _ in work))
     scheduling.consume((task for _, tasks in work for task in tasks), take, "checking")
     for name, (comparison, _, _) in pending.items():
         _add_values(report, comparison, totals[name])
     return report
-
-
-def _work(
-    comparison: _Comparison, old: xr.Variable, new: xr.Variable
-) -> tuple[int, Iterator[scheduling.Task]]:
-    """The bytes that the tasks count as progress, and the tasks."""
-    if old.chunks is None and new.chunks is None:
-        shape = chunking.reading_shape(old, new)
-        if math.prod(shape) * old.dtype.itemsize > chunking.BLOCK_BYTES:
-            in_parts = functools.partial(comparison.tally_in_parts, new)
-            return old.nbytes, scheduling.each_block(old, in_parts, shape)
-    return old.nbytes + new.nbytes, scheduling.each_block(old, comparison.tally, beside=new)
 
 
 def _membership(
@@ -107,7 +109,9 @@ def _membership(
     yield from (f"the {noun} {prefix}{key} is new" for key in new if key not in old)
 
 
-def _group_faults(path: str, prefix: str, old: xr.Dataset, new: xr.Dataset) -> Iterator[str]:
+def _group_faults(
+    path: str, prefix: str, old: xr.Dataset, new: xr.Dataset, may_sign: bool
+) -> Iterator[str]:
     yield from _membership("variable", old.variables, new.variables, prefix)
     # The encoding also lists the dimensions that no variable uses.
     had, has = ({**each.encoding.get("dimensions", {}), **each.sizes} for each in (old, new))
@@ -120,8 +124,12 @@ def _group_faults(path: str, prefix: str, old: xr.Dataset, new: xr.Dataset) -> I
         was, now = (sorted(each.encoding["unlimited_dims"]) for each in (old, new))
         if was != now:
             yield f"group {path}: the unlimited dimensions were {was}, and are {now}"
-    ignored = ("history",) if _extends(old.attrs.get("history"), new.attrs.get("history")) else ()
-    for fault in _attribute_faults(old.attrs, new.attrs, ignored):
+    ignored = ["history"] if _extends(old.attrs.get("history"), new.attrs.get("history")) else []
+    added = [str(key) for key in new.attrs if key not in (*old.attrs, *ignored)]
+    if may_sign and added:
+        remarks.add(f"group {path} has new attributes: {', '.join(added)}")
+        ignored += added
+    for fault in _attribute_faults(old.attrs, new.attrs, tuple(ignored)):
         yield f"group {path}: {fault}"
 
 
@@ -148,6 +156,18 @@ def _free(old: Meaning, new: xr.Variable, loss: Loss) -> tuple[Hashable, ...]:
         if fill is not None and old.missing(np.array(fill, new.dtype))[0]:
             free.append("_FillValue")
     return tuple(free)
+
+
+def _recoded(old: Meaning, new: Meaning, free: tuple[Hashable, ...]) -> Meaning | None:
+    """The copy's meaning, if it stores numbers in another way and float64 can compare them."""
+    was, now = ({k: v for k, v in each.attrs.items() if k in _CODING} for each in (old, new))
+    if old.dtype.name == new.dtype.name and not any(_attribute_faults(was, now, free)):
+        return None
+    fit = (
+        each.packing and each.dtype.itemsize <= {"f": 8, "i": 4, "u": 4}.get(each.dtype.kind, -1)
+        for each in (old, new)
+    )
+    return new if all(fit) else None
 
 
 def _attribute_faults(
@@ -200,11 +220,11 @@ def _recorded_since(old: xr.Variable, new: xr.Variable) -> Loss:
     return now.since(was)
 
 
-def _layout_faults(old: xr.Variable, new: xr.Variable) -> Iterator[str]:
+def _layout_faults(old: xr.Variable, new: xr.Variable, is_recoded: bool) -> Iterator[str]:
     if (old.dims, old.shape) != (new.dims, new.shape):
         was, now = (list(zip(each.dims, each.shape, strict=True)) for each in (old, new))
         yield f"its dimensions were {was}, and are {now}"
-    if _type_name(old.dtype) != _type_name(new.dtype):
+    if _type_name(old.dtype) != _type_name(new.dtype) and not is_recoded:
         yield f"its dtype was {old.dtype}, and is {new.dtype}"
 
 
@@ -213,75 +233,8 @@ def _type_name(dtype: np.dtype[Any]) -> str:
     return "text" if dtype.kind in "OTU" else dtype.name.partition("[")[0]
 
 
-class _Tally(NamedTuple):
-    found: int = 0  # Cells that are no longer missing.
-    hidden: int = 0  # Cells that are newly missing.
-    wrong: int = 0
-    largest: float = 0.0  # Of the errors.
-
-    def plus(self, other: _Tally) -> _Tally:
-        found, hidden = self.found + other.found, self.hidden + other.hidden
-        return _Tally(found, hidden, self.wrong + other.wrong, max(self.largest, other.largest))
-
-
-@dataclasses.dataclass(frozen=True)
-class _Comparison:
-    """Compares blocks of one variable."""
-
-    name: str
-    meaning: Meaning
-    loss: Loss
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.meaning.dtype.kind in "iufc"
-
-    def tally(self, _: object, old: np.ndarray, new: np.ndarray) -> tuple[str, _Tally]:
-        total = _Tally()
-        old, new = old.ravel(), new.ravel()
-        for start in range(0, old.size, _PIECE):
-            was, now = old[start : start + _PIECE], new[start : start + _PIECE]
-            changed = differences.changed(was, now)
-            if not self.is_numeric:
-                total = total.plus(_Tally(wrong=int(np.count_nonzero(changed))))
-            elif changed.all():
-                total = total.plus(self._tally_changed(was, now))
-            elif changed.any():
-                total = total.plus(self._tally_changed(was[changed], now[changed]))
-        return self.name, total
-
-    def tally_in_parts(
-        self, copy: xr.Variable, region: lazy.Region, old: np.ndarray
-    ) -> tuple[str, _Tally]:
-        """Beside one huge chunk of the original, only a block of the copy is held."""
-        total = _Tally()
-        for part in lazy.regions(old.shape, chunking.reading_shape(copy)):
-            pairs = zip(region, part, strict=True)
-            where = tuple(slice(at.start + it.start, at.start + it.stop) for at, it in pairs)
-            total = total.plus(self.tally(where, old[part], lazy.reading(copy, where)())[1])
-        return self.name, total
-
-    def _tally_changed(self, old: np.ndarray, new: np.ndarray) -> _Tally:
-        was, now = (np.array(self.meaning.missing(each)) for each in (old, new))
-        found, hidden = (was & ~now).any(axis=0), (now & ~was).any(axis=0)
-        # A cell has a value if any reader shows one.
-        valued = ~(was.all(axis=0) | found | hidden)
-        if not valued.all():
-            old, new = old[valued], new[valued]
-        # With no loss, stored numbers may not change even if they unpack alike.
-        wrong, largest = np.full(old.shape, not self.loss), 0.0
-        readings = (self.meaning.unpacked(each) for each in (old, new))
-        # Readers that unpack nothing all give the very same array.
-        distinct = {id(pair[0]): pair for pair in zip(*readings, strict=True)}
-        for original, decoded in distinct.values():
-            beyond, error = differences.beyond(original, decoded, self.loss)
-            wrong |= beyond
-            largest = max(largest, error)
-        return _Tally(int(found.sum()), int(hidden.sum()), int(wrong.sum()), largest)
-
-
-def _add_values(report: Findings, comparison: _Comparison, tally: _Tally) -> None:
-    found, hidden, wrong, largest = tally
+def _add_values(report: Findings, comparison: Comparison, tally: Tally) -> None:
+    found, hidden, wrong, largest, strayed = tally
     name, loss = comparison.name, comparison.loss
     report.variables[name] = {
         "max_error": largest if comparison.is_numeric and math.isfinite(largest) else None,
@@ -292,6 +245,10 @@ def _add_values(report: Findings, comparison: _Comparison, tally: _Tally) -> Non
     change = f"changed by more than {loss}" if loss else "changed"
     if comparison.is_numeric:
         change += f"; the largest error is {largest}"
-    for count, what in (found, "stopped being missing"), (hidden, "went missing"), (wrong, change):
+    counts = [(found, "stopped being missing"), (hidden, "went missing"), (wrong, change)]
+    if comparison.limits:
+        low, high = comparison.limits
+        counts.append((strayed, f"left the limits {low} to {high}, or changed outside them"))
+    for count, what in counts:
         if count:
             report.faults.append(f"{name}: {count} {'cell' if count == 1 else 'cells'} {what}")

@@ -89,6 +89,25 @@ class Loss:
         least = max(below - p1, Fraction()) / (1 + p1)
         return Loss.summed(_rounded_up(max(e - e1 - least * e1, Fraction())), _rounded_up(most))
 
+    def share_of(self, allowed: Loss) -> Fraction | float:
+        """How much it may have used of what one run is allowed: above 1, it may exceed that."""
+        absolute, share = map(Fraction, allowed.total)
+        used = Fraction()
+        for e, p in ((Fraction(e), Fraction(p)) for e, p in self.runs):
+            if (e and not absolute) or (p and not share):
+                return math.inf
+            # A later run's share is of a value that has already moved.
+            used += max(e and e / absolute, p and p / share + p * used)
+        return used
+
+    def left_of(self, allowed: Loss) -> Loss:
+        """The most that may follow it, for both to stay within what one run is allowed."""
+        if (spent := self.share_of(allowed)) >= 1:
+            return Loss()
+        used, (absolute, share) = Fraction(spent), map(Fraction, allowed.total)
+        left = (1 - used) * absolute, (1 - used) * share / (1 + used * share)
+        return Loss.once(*map(rounded_down, left))
+
     def __str__(self) -> str:
         absolute, share = self.total
         parts = [f"{absolute:.6g}"] * bool(absolute) + [f"{100 * share:.6g}%"] * bool(share)

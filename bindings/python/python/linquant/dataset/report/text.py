@@ -29,7 +29,8 @@ def of_check(report: Mapping[str, Any]) -> str:
     ]
     verdict = f"{report['target']} {'is' if report['passed'] else 'is not'} {report['source']}"
     listed = table(["variable", "allowed", "max error"], rows, left=2)
-    return f"{listed}\n\n{printable(verdict)}, within the loss that it records as added"
+    limit = "the policy" if report["held_to"] == "policy" else "the loss that it records as added"
+    return f"{listed}\n\n{printable(verdict)}, within {limit}"
 
 
 def of_tuning(report: Mapping[str, Any]) -> str:
