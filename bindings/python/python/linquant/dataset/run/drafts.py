@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from . import folders, modes, remarks
 
 ZARR_MARKS = ("zarr.json", ".zgroup", ".zarray")
 STARTED_AGAIN = "an interrupted run's work is not used, as its input or its options may differ"
+_SUCCESSOR = "in-place.nc"
 _DRAFT, _REPLACED, _PUBLISHED = "draft-", "replaced", "published"
 _REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENAMETOOLONG)
 _OUTAGES = (errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.ENOTCONN, errno.EMFILE, errno.ENOMEM)
@@ -84,6 +86,41 @@ def settle(path: Path, job: str | None = None) -> bool:
             is_done = bool(job) and (folder / _PUBLISHED).read_text() == _receipt(job, target)
             _tidy(folder)
             return is_done
+
+
+@contextmanager
+def successor(path: Path) -> Iterator[Path]:
+    """Yields a hidden path for the file that may replace this one, and keeps other runs off it."""
+    with _writing(path) as target, folders.held(folder := _folder(target)):
+        folders.empty(folder)
+        try:
+            yield folder / _SUCCESSOR
+        finally:
+            folders.empty(folder)
+
+
+def clear_successors(path: Path) -> None:
+    """Removes those that killed runs left in a folder, or of one file. Other work stays."""
+    for each in path.glob(".*.partial") if path.is_dir() else [_folder(path.resolve())]:
+        if is_folder_of_drafts(each.name):
+            with suppress(OSError):
+                if all(_SUCCESSOR in it.name for it in folders.contents(each)):
+                    with folders.held(each):
+                        folders.empty(each)
+
+
+def is_folder_of_drafts(name: str) -> bool:
+    return re.fullmatch(r"(?s)\..+\.[0-9a-f]{8}\.partial", name) is not None
+
+
+def flush_folder(folder: Path) -> None:
+    """Makes a rename in it outlast a power cut, on the systems that can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def is_interruption(error: BaseException) -> bool:
