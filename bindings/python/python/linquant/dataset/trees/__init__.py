@@ -1,4 +1,4 @@
-"""A tree of files to the same tree. Each file goes whole through `pipeline`, in some worker."""
+"""Commands on a tree of files. Each file goes whole through its stages, in some worker."""
 
 from __future__ import annotations
 
@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 
 from ..._error import Error
 from .. import causes
+from ..request import Request
 from ..run import scheduling
-from . import checking, copying, listing, outputs, policy, workers
+from . import checking, copying, index, listing, outputs, policy, workers
+from .in_place import replace
+from .inspecting import audit, describe
 from .listing import Entry, Kind
 from .tally import Tally, text
 
@@ -20,9 +23,8 @@ if TYPE_CHECKING:
 
     from ..plan import Bounds
     from ..report import Report
-    from ..request import Request
 
-__all__ = ["check", "copy", "text"]
+__all__ = ["audit", "check", "copy", "describe", "replace", "text"]
 
 
 def copy(source: Path, target: Path, request: Request) -> Report:
@@ -43,6 +45,10 @@ def copy(source: Path, target: Path, request: Request) -> Report:
                 bar.expect(-entry.size)
         copier = copying.Copier(source, target, search.policy())
         folders = last.enter_context(outputs.claimed(source, target))
+        marks: index.Marks = {}
+        if request.bounds is not None:
+            # First, so that a check alone can tell an unfinished tree.
+            index.update(source, target, entries, marks)
 
         def enter(entry: Entry) -> None:
             folder = target / entry.output
@@ -54,17 +60,21 @@ def copy(source: Path, target: Path, request: Request) -> Report:
                 tally.fail(entry, failure)
             else:
                 tally.copied(entry, copied)
+                marks[entry.output] = copied.mark
                 tally.note(entry, notes)
             if failure or copied.status == "kept":
                 # What took no time would spoil the estimate of the time left.
                 bar.expect(-entry.size)
             else:
                 bar.advance(entry.size, "writing")
+        if request.bounds is not None:
+            index.update(source, target, entries, marks)
     return tally.of_copy()
 
 
 def check(source: Path, target: Path, held_to: Bounds | None = None) -> Report:
     """Checks each file. The report has `files`, `passed` and `failures`."""
+    search = policy.Search(Request(held_to))
     entries = _entries(source, target)
     if not target.exists():
         raise Error(f"{target}: No such file or directory", "io")
@@ -77,22 +87,25 @@ def check(source: Path, target: Path, held_to: Bounds | None = None) -> Report:
         folders.append(entry.output)
 
     files = _files(entries, tally, enter)
-    compare = functools.partial(checking.compare, source, target)
-    count = sum(each.kind is Kind.DATASET for each in files)
+    datasets = [each for each in entries if each.kind is Kind.DATASET and not each.fault]
     bar = scheduling.current().bar
-    bar.expect(_size(files))
-    with workers.started(count) as team:
+    bar.expect(_size(files) + _size(datasets) * search.reads_all)
+    with workers.started(len(datasets)) as team:
+        # What cannot be read fails below.
+        for outcome in search.outcomes(source, datasets, team):
+            bar.advance(outcome.entry.size * search.reads_all, "surveying")
+        compare = functools.partial(checking.compare, source, target, search.policy())
         for entry, found, failure, notes in team.outcomes(compare, files):
             tally.checked(entry, *(found or (failure, {})))
             tally.note(entry, notes)
             bar.advance(entry.size, "checking")
-    return tally.of_check(checking.strays(target, entries, folders))
+    report = tally.of_check(checking.strays(target, entries, folders))
+    return report | {"held_to": "record" if held_to is None else "policy"}
 
 
 def _entries(source: Path, target: Path) -> list[Entry]:
     entries = listing.entries(source, target)
-    if not any(each.kind is Kind.DATASET or each.fault for each in entries):
-        raise Error(f"{source} holds no netCDF or GRIB file and no Zarr store")
+    listing.require_datasets(source, entries)
     return entries
 
 

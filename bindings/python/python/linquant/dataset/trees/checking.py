@@ -5,32 +5,40 @@ from __future__ import annotations
 import hashlib
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..._error import Error
 from .. import formats, pipeline
 from ..run import remarks
-from .listing import Entry, Kind
+from .listing import INDEX, Entry, Kind
+
+if TYPE_CHECKING:
+    from .policy import Policy
 
 _MOST_FAULTS_SHOWN = 5
 
 
-def compare(source: Path, target: Path, entry: Entry) -> tuple[str | None, dict[str, Any]]:
+def compare(
+    source: Path, target: Path, held_to: Policy, entry: Entry
+) -> tuple[str | None, dict[str, Any]]:
     """How the copy differs, if it does; and what one dataset's check says of its variables."""
     original, copy = source / entry.name, target / entry.output
     if (fault := fault_of_kind(entry, copy)) or entry.kind is Kind.LINK:
         return fault, {}
     if entry.kind is Kind.OTHER:
         return None if has_same_bytes(original, copy) else f"its copy, {copy}, differs", {}
-    report = pipeline.check(formats.reader(original), formats.reader(copy))
+    reader = formats.reader(original)
+    report = pipeline.check(reader, formats.reader(copy), held_to.bounds_of(reader))
     for note in report.get("notes", ()):
         remarks.add(note)
-    faults = report["failures"][:_MOST_FAULTS_SHOWN]
-    if more := len(report["failures"]) - len(faults):
-        faults.append(f"and {more} more")
-    return "; ".join(faults) or None, report["variables"]
+    return some(report["failures"]) or None, report["variables"]
+
+
+def some(faults: Sequence[str]) -> str:
+    more = len(faults) - _MOST_FAULTS_SHOWN
+    return "; ".join(faults[:_MOST_FAULTS_SHOWN]) + f"; and {more} more" * (more > 0)
 
 
 def fault_of_kind(entry: Entry, copy: Path) -> str | None:
@@ -55,7 +63,7 @@ def strays(target: Path, entries: list[Entry], folders: list[str]) -> Iterator[s
             members = sorted(os.listdir(target / folder))
         except OSError as error:
             raise Error(f"cannot read {target / folder}: {error.strerror}", "io") from error
-        names = (posixpath.join(folder, each) for each in members)
+        names = (posixpath.join(folder, each) for each in members if each != INDEX)
         yield from (name for name in names if name not in expected)
 
 
@@ -65,8 +73,9 @@ def is_plain_file(path: Path) -> bool:
 
 def has_same_bytes(first: Path, second: Path) -> bool:
     # `filecmp` would remember its answer for a file whose time has been put back.
-    def digest(path: Path) -> bytes:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
-
     return first.stat().st_size == second.stat().st_size and digest(first) == digest(second)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

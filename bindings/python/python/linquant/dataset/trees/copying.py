@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import os
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import h5py
 
 from ..._error import Error
-from .. import formats, pipeline
+from .. import formats, parts, pipeline
 from ..formats.netcdf.hdf5_values import LOCK
 from ..run import remarks
-from . import checking, outputs, stamps
+from . import checking, index, outputs, stamps
 from .listing import Entry, Kind
 
 if TYPE_CHECKING:
-    from ..formats.protocols import Reader
-    from ..model.names import Groups
     from .policy import Policy
 
 # How `_NCProperties` starts in our files, in whose header it lies.
@@ -32,6 +29,7 @@ class Copied(NamedTuple):
     status: str  # "written" or "kept".
     size: int
     variables: dict[str, Any]  # As in one dataset's report, if it is written now.
+    mark: str  # For the tree's list.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +45,8 @@ class Copier:
         output = self.target / entry.output
         variables = copy[entry.kind](entry, output)
         size = 0 if entry.kind is Kind.LINK else output.stat().st_size
-        return Copied("kept" if variables is None else "written", size, variables or {})
+        status = "kept" if variables is None else "written"
+        return Copied(status, size, variables or {}, index.mark(output, entry.kind))
 
     def _dataset(self, entry: Entry, output: Path) -> dict[str, Any] | None:
         origin = stamps.Origin.of(self.source, entry.name)
@@ -66,11 +65,10 @@ class Copier:
             return None
         reader = formats.reader(self.source / entry.name)
         with outputs.whole(output) as draft:
-            with formats.opened(reader) as groups:
-                request, relative = self.policy.for_file(groups)
-                report = pipeline.copy(cast("Reader", _Opened(reader, groups)), draft, request)
+            with parts.opened(reader, self.policy.request.part) as opened:
+                request, shared = self.policy.for_file(opened[0])
+                report = pipeline.copy(reader, draft, request, opened=opened)
             self._require_unchanged(entry, origin)
-            shared = [[*each, self.policy.shared.get(each)] for each in relative]
             stamps.add(draft, origin, options, shared)
         for note in report["notes"]:
             remarks.add(note)
@@ -103,20 +101,6 @@ class Copier:
     def _require_unchanged(self, entry: Entry, origin: stamps.Origin) -> None:
         if stamps.Origin.of(self.source, entry.name) != origin:
             raise Error("it changed while it was read; run the command again")
-
-
-@dataclasses.dataclass(frozen=True)
-class _Opened:
-    """A reader that is open already, so that its file is listed only once."""
-
-    reader: Reader
-    groups: Groups
-
-    def open(self) -> contextlib.nullcontext[Groups]:
-        return contextlib.nullcontext(self.groups)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.reader, name)
 
 
 def _is_ours_and_damaged(path: Path) -> bool:

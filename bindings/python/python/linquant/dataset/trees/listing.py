@@ -13,10 +13,15 @@ from pathlib import Path
 
 from ..._error import Error
 from ..formats.grib.reading import is_grib
+from ..run import drafts
 
-_SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
+# Our own, which are no part of what a tree holds: its list of files, and how a draft's name starts.
+INDEX, DRAFTS = ".linquant-files", ".linquant-draft-"
+NETCDF_SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf"}
+_SUFFIXES = NETCDF_SUFFIXES | {".zarr"}
 _SUFFIXES |= {stem + edition for stem in (".grib", ".grb") for edition in ("", "1", "2")}
-_MAGICS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n\x1a\n")
+_CLASSIC_MAGICS = (b"CDF\x01", b"CDF\x02", b"CDF\x05")
+_MAGICS = (*_CLASSIC_MAGICS, b"\x89HDF\r\n\x1a\n")
 _ZARR_MARKS = ("zarr.json", ".zgroup", ".zarray")
 
 
@@ -43,25 +48,54 @@ class Entry:
 def entries(source: Path, target: Path) -> list[Entry]:
     """All that is below `source`, each folder before what it holds."""
     _require_apart(source, target)
-    walk = _Walk(Path(os.path.realpath(source)), Path(os.path.realpath(target)))
+    found = _walked(source, _Walk(Path(os.path.realpath(source)), Path(os.path.realpath(target))))
+    _point_links(found)
+    return found
+
+
+def members(source: Path, *, follow: bool = True) -> list[Entry]:
+    """The same, for a tree that gets no copy. Unless it may `follow` them, all links are links."""
+    _require_folder(source)
+    return _walked(source, _Walk(Path(os.path.realpath(source)), None, follow))
+
+
+def single(path: Path) -> Entry:
+    """One dataset, as an entry of its folder."""
+    if (kind := _kind(path)) is Kind.FOLDER:
+        raise _invalid(f"{path} is a folder: add --each, to take each file in it")
+    if kind is Kind.SPECIAL:
+        raise _invalid(f"{path} is neither a file nor a folder")
+    size = sum(each.stat().st_size for each in files_of(path))
+    return Entry(path.name, path.name, Kind.DATASET, size)
+
+
+def require_datasets(source: Path, found: list[Entry]) -> None:
+    if not any(each.kind is Kind.DATASET or each.fault for each in found):
+        raise Error(f"{source} holds no netCDF or GRIB file and no Zarr store")
+
+
+def is_classic(path: Path) -> bool:
+    return _has_magic(path, _CLASSIC_MAGICS)
+
+
+def _walked(source: Path, walk: _Walk) -> list[Entry]:
     found: list[Entry] = []
     pending = [(Entry("", "", Kind.FOLDER), [walk.top])]
     while pending:
         folder, way = pending.pop()
         try:
-            members = walk.members(folder.name, way)
+            inside = walk.members(folder.name, way)
         except OSError as error:
             if not folder.name:
                 raise Error(f"cannot read {source}: {error.strerror}", "io") from error
             folder.fault = error.strerror
             continue
-        found += members
+        found += inside
         pending += [
             (each, [*way, Path(os.path.realpath(walk.top / each.name))])
-            for each in reversed(members)
+            for each in reversed(inside)
             if each.kind is Kind.FOLDER and not each.fault
         ]
-    _point_links(found)
     return found
 
 
@@ -77,9 +111,13 @@ def files_of(path: Path) -> Iterator[Path]:
             pending += sorted(each.iterdir())
 
 
-def _require_apart(source: Path, target: Path) -> None:
+def _require_folder(source: Path) -> None:
     if not stat.S_ISDIR(source.stat().st_mode) or _is_store(source):
         raise _invalid(f"{source} is one dataset, not a folder of them: leave out --each")
+
+
+def _require_apart(source: Path, target: Path) -> None:
+    _require_folder(source)
     if os.path.lexists(target) and (not target.is_dir() or _is_store(target)):
         raise _invalid(f"--each needs a folder for the copies, which {target} is not")
     for outer, inner in (source, target), (target, source):
@@ -92,23 +130,30 @@ class _Walk:
     """All its paths are real."""
 
     top: Path
-    target: Path
+    target: Path | None
+    follows: bool = True
 
     def members(self, folder: str, way: list[Path]) -> list[Entry]:
         """`way` has each folder from the top down to this one."""
         found = []
         for name in sorted(os.listdir(self.top / folder)):
+            if name == INDEX or name.startswith(DRAFTS) or drafts.is_folder_of_drafts(name):
+                continue
             name = posixpath.join(folder, name)
             found.append(entry := Entry(name, name))
             try:
                 self._describe(entry, way)
             except OSError as error:
                 entry.fault = error.strerror
-        _settle_names(found)
+        if self.target:
+            _settle_names(found)
         return found
 
     def _describe(self, entry: Entry, way: list[Path]) -> None:
         path = self.top / entry.name
+        if path.is_symlink() and not self.follows:
+            entry.kind = Kind.LINK
+            return
         if path.is_symlink():
             real = self._followed(path)
             if not real.exists():
@@ -116,22 +161,23 @@ class _Walk:
                 return
             if self._is_entry(real):
                 entry.kind, entry.leads_to = Kind.LINK, real.relative_to(self.top).as_posix()
-                entry.output = _renamed(entry.name) if _kind(real) is Kind.DATASET else entry.name
+                if self.target and _kind(real) is Kind.DATASET:
+                    entry.output = _renamed(entry.name)
                 return
             if any(each.is_relative_to(real) for each in way):
                 entry.fault = "it is a link to a folder that holds it"
                 return
         entry.kind = _kind(path)
-        if entry.kind is Kind.DATASET:
+        if self.target and entry.kind is Kind.DATASET:
             entry.output = _renamed(entry.name)
         for each in files_of(path) if entry.kind is not Kind.FOLDER else ():
             entry.size += (self._followed(each) if each.is_symlink() else each).stat().st_size
-        if entry.kind is Kind.FOLDER and _holds(path, self.target):
+        if self.target and entry.kind is Kind.FOLDER and _holds(path, self.target):
             raise _invalid(f"{path} leads to a folder that holds the output: choose another")
 
     def _followed(self, link: Path) -> Path:
         real = Path(os.path.realpath(link))
-        if _holds(self.target, real):
+        if self.target and _holds(self.target, real):
             raise _invalid(f"{link} is a link into the output, {self.target}: choose another")
         return real
 
@@ -153,9 +199,9 @@ def _kind(path: Path) -> Kind:
     return Kind.DATASET if is_named or _has_magic(path) or is_grib(path) else Kind.OTHER
 
 
-def _has_magic(path: Path) -> bool:
+def _has_magic(path: Path, magics: tuple[bytes, ...] = _MAGICS) -> bool:
     with path.open("rb") as file:
-        return file.read(8).startswith(_MAGICS)
+        return file.read(8).startswith(magics)
 
 
 def _is_store(folder: Path) -> bool:

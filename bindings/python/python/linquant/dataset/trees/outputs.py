@@ -13,8 +13,7 @@ from pathlib import Path
 
 from ..._error import Error
 from ..run import modes
-
-_DRAFTS = ".linquant-draft-"
+from .listing import DRAFTS
 
 
 @contextlib.contextmanager
@@ -28,11 +27,11 @@ def claimed(source: Path, target: Path) -> Iterator[list[Path]]:
             target.mkdir(stat.S_IRWXU, parents=True)
             give_mode(source, target)
         elif not os.listdir(target):
-            _narrow(source, target)
+            narrow(source, target)
     except OSError as error:
         raise Error(f"cannot write {target}: {error.strerror}", "io") from error
     folders = [target]
-    with _locked(target):
+    with locked(target):
         _remove_drafts(target)
         try:
             yield folders
@@ -44,7 +43,7 @@ def claimed(source: Path, target: Path) -> Iterator[list[Path]]:
 def make_folder(original: Path, folder: Path, target: Path, *, force: bool) -> None:
     """Makes it, or clears the drafts out of it. Nothing is ever written through a link."""
     if folder.is_dir() and not folder.is_symlink():
-        _narrow(original, folder)
+        narrow(original, folder)
         _remove_drafts(folder)
         return
     require_room(folder, target, force=force)
@@ -74,7 +73,7 @@ def whole(path: Path) -> Iterator[Path]:
     """
     folder = None
     try:
-        folder = Path(tempfile.mkdtemp(prefix=_DRAFTS, dir=path.parent))
+        folder = Path(tempfile.mkdtemp(prefix=DRAFTS, dir=path.parent))
         draft = folder / path.name
         yield draft
         if not draft.is_symlink():
@@ -98,8 +97,8 @@ def give_mode(original: Path, copy: Path) -> None:
     access.give(copy)
 
 
-def _narrow(original: Path, folder: Path) -> None:
-    """A folder that was there already must not show what its input hides."""
+def narrow(original: Path, folder: Path) -> None:
+    """It must not show what the original hides."""
     hidden = ~original.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     if (mode := stat.S_IMODE(folder.stat().st_mode)) & hidden:
         # It may be another's, or on a file system with no modes.
@@ -110,12 +109,12 @@ def _narrow(original: Path, folder: Path) -> None:
 def _remove_drafts(folder: Path) -> None:
     with contextlib.suppress(OSError), os.scandir(folder) as members:
         for each in members:
-            if each.name.startswith(_DRAFTS):
+            if each.name.startswith(DRAFTS):
                 shutil.rmtree(each.path, ignore_errors=True)
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """The lock is on the folder itself, so that no file is left for it."""
     with contextlib.ExitStack() as stack:
         if sys.platform != "win32":

@@ -14,13 +14,13 @@ import re
 import stat
 import time
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
+from ..plan.bounds import parsed
+from ..request import Part, Request
 from . import listing
-
-if TYPE_CHECKING:
-    from ..request import Request
 
 _END = " linquant --each {:08x}\n"  # With the length of the JSON before it.
 _END_PATTERN = re.compile(rb" linquant --each ([0-9a-f]{8})\n")
@@ -55,7 +55,7 @@ class Origin:
 class Stamp:
     origin: Origin
     options: str
-    shared: list[list[Any]]  # The name, units and bound of each variable under `rel_error`.
+    shared: Sequence[Sequence[Any]]  # The name, units and bound of each variable under `rel_error`.
     length: int  # Of the file before this.
     checksum: int
     written: int  # The time that the file is given, in seconds.
@@ -71,14 +71,17 @@ class Stamp:
 def options_of(request: Request) -> str:
     """A digest of all in it that changes an output."""
     bounds = request.bounds and [
-        [key, sorted((kind, float(size)) for kind, size in bound.items())]
-        for key, bound in request.bounds.items()
+        [key, sorted(dataclasses.replace(entry, is_optional=False).spelled().items())]
+        for key, entry in parsed(request.bounds).items()
     ]
     chunks = sorted((name, int(side)) for name, side in request.chunks.items())
-    return _digest([bounds, request.packing or "fast", bool(request.keep_extremes), chunks])
+    options = [bounds, request.packing or "fast", bool(request.keep_extremes), chunks]
+    if request.netcdf_format or request.part != Part():
+        options += [request.netcdf_format, repr(request.part)]
+    return _digest(options)
 
 
-def add(path: Path, origin: Origin, options: str, shared: list[list[Any]]) -> None:
+def add(path: Path, origin: Origin, options: str, shared: Sequence[Sequence[Any]]) -> None:
     status, now = path.stat(), int(time.time())
     is_read_only = not status.st_mode & stat.S_IWUSR
     if is_read_only:
@@ -115,4 +118,4 @@ def _checksum(file: BinaryIO, length: int) -> int:
 
 
 def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -7,6 +7,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..._error import printable
+from .. import describing
 from ..report import text as report_text
 from .listing import Entry, Kind
 
@@ -15,20 +17,37 @@ if TYPE_CHECKING:
 
     from ..report import Report
     from .copying import Copied
+    from .replacing import Replaced
 
 _MOST_NAMES_SHOWN = 5
+_STATUSES = {
+    "written": "written",
+    "replaced": "replaced",
+    "kept": "kept from before",
+    "left": "left alone",
+    "passed": "passed",
+    "described": "described",
+}
 
 
 class Tally:
     def __init__(self, source: Path, target: Path, entries: list[Entry]) -> None:
         self._source, self._target, self._entries = source, target, entries
         self._files: dict[str, dict[str, Any]] = {}
-        self._failures: dict[str, str] = {}
+        self._failures: dict[str, list[str]] = {}
+        self._left: dict[str, list[Entry]] = {}  # By the reason.
         self._variables: dict[tuple[str, str | None], dict[str, Any]] = {}
         self._notes: dict[str, tuple[str, int]] = {}  # Each with its first file, and how many.
 
     def has_failed(self, entry: Entry) -> bool:
         return entry.name in self._failures
+
+    def is_settled(self, entry: Entry) -> bool:
+        return entry.name in self._files
+
+    def leave(self, entry: Entry, reason: str) -> None:
+        self._left.setdefault(reason, []).append(entry)
+        self.add(entry, "left", reason=reason, bytes_before=entry.size, bytes_after=entry.size)
 
     def fail(self, entry: Entry, cause: str) -> None:
         path = self._source / entry.name
@@ -37,11 +56,11 @@ class Tally:
             cause = cause.replace(f" {top.absolute()}/", f" {top}/")
         for opening in f"cannot read {path}: ", f"{path.absolute()}: ":
             cause = cause.removeprefix(opening)
-        self._failures[entry.name] = f"{path}: {' '.join(cause.splitlines())}"
-        self._add(entry, "failed")
+        self._failures.setdefault(entry.name, []).append(f"{path}: {' '.join(cause.splitlines())}")
+        self.add(entry, "failed")
 
-    def copied(self, entry: Entry, copied: Copied) -> None:
-        self._add(entry, copied.status, bytes_before=entry.size, bytes_after=copied.size)
+    def copied(self, entry: Entry, copied: Copied | Replaced) -> None:
+        self.add(entry, copied.status, bytes_before=entry.size, bytes_after=copied.size)
         for name, each in copied.variables.items():
             total = self._variables.setdefault(
                 (name, each["units"]), {"units": each["units"], "has_earlier_loss": False}
@@ -55,7 +74,7 @@ class Tally:
         if fault:
             self.fail(entry, fault)
         else:
-            self._add(entry, "passed")
+            self.add(entry, "passed")
         for name, each in variables.items():
             total = self._variables.setdefault((name, None), {"max_error": each["max_error"]})
             _keep_greatest_loss(total, each)
@@ -74,18 +93,26 @@ class Tally:
         }
         report: Report = self._report() | sizes
         others = [each for each in self._entries if each.kind is Kind.OTHER]
-        if copied := [each for each in others if not self.has_failed(each)]:
+        if copied := [it for it in others if self.is_settled(it) and not self.has_failed(it)]:
             report["notes"].append(f"no dataset, so copied unchanged: {_some(copied)}")
+        for reason, left in sorted(self._left.items()):
+            report["notes"].append(f"left alone: {_some(sorted(left, key=_name))}: {reason}")
         return report
+
+    def of_files(self, command: str) -> Report:
+        """For a command that has no copy to tell of."""
+        report = self._report()
+        del report["target"], report["variables"]
+        return {"command": command} | report
 
     def of_check(self, strays: Iterable[str]) -> Report:
         report = self._report()
         report["failures"] += [f"{self._target / name}: it has no input" for name in strays]
         return report | {"passed": not report["failures"]}
 
-    def _add(self, entry: Entry, status: str, **sizes: int) -> None:
+    def add(self, entry: Entry, status: str, **facts: Any) -> None:
         kind = entry.kind.name.lower()
-        self._files[entry.name] = {"output": entry.output, "kind": kind, "status": status, **sizes}
+        self._files[entry.name] = {"output": entry.output, "kind": kind, "status": status, **facts}
 
     def _report(self) -> Report:
         notes = sorted(
@@ -104,19 +131,32 @@ class Tally:
             "target": str(self._target),
             "files": dict(sorted(self._files.items())),
             "variables": dict(sorted(variables.items())),
-            "failures": [line for _, line in sorted(self._failures.items())],
+            "failures": [line for _, lines in sorted(self._failures.items()) for line in lines],
             "notes": notes,
         }
 
 
 def text(report: Mapping[str, Any]) -> str:
-    """Either report, as the shell prints it. The shell prints the notes and the failures itself."""
+    """Any report, as the shell prints it. The shell prints the notes and the failures itself."""
     counts = collections.Counter(each["status"] for each in report["files"].values())
-    words = {"written": "written", "kept": "kept from before", "passed": "passed"}
-    parts = [f"{counts[key]} {word}" for key, word in words.items() if counts[key]]
-    table = report_text.of_check(report) if "passed" in report else report_text.of_copy(report)
-    parts.append(f"{len(report['failures'])} failed")
-    return f"{table}\n\nfiles: {', '.join(parts)}"
+    parts = [f"{counts[key]} {words}" for key, words in _STATUSES.items() if counts[key]]
+    # In a check against originals, a copy that has none fails too.
+    failed = counts["failed"] if "command" in report else len(report["failures"])
+    return "\n\n".join([*_body(report), f"files: {', '.join([*parts, f'{failed} failed'])}"])
+
+
+def _body(report: Mapping[str, Any]) -> list[str]:
+    if report.get("command") == "info":
+        files = report["files"].values()
+        return [describing.text(each) for each in files if each["status"] == "described"]
+    if report.get("command") == "check":
+        verdict = "passes" if report["passed"] else "fails"
+        return [printable(f"{report['source']} {verdict} the check that needs no originals")]
+    return [report_text.of_check(report) if "passed" in report else report_text.of_copy(report)]
+
+
+def _name(entry: Entry) -> str:
+    return entry.name
 
 
 def _keep_greatest_loss(total: dict[str, Any], each: Mapping[str, Any]) -> None:

@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from .. import causes
-from ..run import cluster, remarks, scheduling
+from ..run import cluster, pools, remarks, scheduling
 from . import processes
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ class Workers:
     result: Callable[[Future[Any]], Outcome]
     crash: type[Exception]  # What `result` raises if the worker has died.
     most_pending: Callable[[], int]
-    threads_each: int | None  # None on a cluster, where a task has only its own thread.
+    # None on a cluster, where a task has only its own thread; 0 for all that this run has.
+    threads_each: int | None
 
     def outcomes(self, work: Work, entries: Iterable[Entry]) -> Iterator[Outcome]:
         """One for each entry, as it is ready. `work` must pickle."""
@@ -99,10 +100,15 @@ def started(files: int) -> Iterator[Workers]:
             future.cancel()
 
 
+def here() -> Workers:
+    """This thread, for one file, whose blocks the run's threads or its cluster then share."""
+    return Workers(pools.Inline().submit, Future.result, processes.CrashError, lambda: 1, 0)
+
+
 def _attempt(work: Work, entry: Entry, threads: int | None) -> Outcome:
     run = scheduling.running(None, threads=threads) if threads else scheduling.alone()
     try:
-        with remarks.gathered() as notes, run:
+        with remarks.gathered() as notes, contextlib.nullcontext() if threads == 0 else run:
             return Outcome(entry, work(entry), None, tuple(notes))
     except Exception as error:  # The libraries below raise errors of every class.
         return Outcome(entry, failure=causes.of(error))
