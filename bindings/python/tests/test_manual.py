@@ -23,7 +23,9 @@ def test_the_manuals_examples_run(run_python, page):
     run_python("-c", examples(page, "python"))
 
 
-@pytest.mark.parametrize("page", ["hdf5.md", "datasets.md", "archives.md", "receiving.md"])
+@pytest.mark.parametrize(
+    "page", ["hdf5.md", "datasets.md", "archives.md", "policies.md", "receiving.md"]
+)
 def test_the_recipes_run(run_python, tmp_path, page):
     run_python("-c", examples(page, "python"))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
