@@ -19,7 +19,9 @@ import linquant.hdf5
 from linquant import dataset
 
 IN = Path("in.nc")
-SITE = '{\n  "t": {"abs_error": 0.01},\n  "höhe": {"abs_error": 5, "optional": true}\n}\n'
+SITE = (
+    '{\n  "t": {"abs_error": 0.01},\n  "höhe": {"abs_error": 5, "optional": true}\n}\n'
+)
 
 
 def hours(first=0):
@@ -53,7 +55,10 @@ def test_a_file_as_editors_save_it_gives_the_same_bounds(saved):
         ('{"t": {"abs_error": 1}, "/t": {"abs_error": 9}}', "'t' is given twice"),
         ('{"t": {"abs_error": 1, "abs_error": 9}}', "'abs_error' is given twice"),
         ('{"t": {"abs_error": 1}, "comment": "ours"}', "'comment' holds none"),
-        ('{"tt": {"abs_error": 0.01}, "*": {"abs_error": 9}}', "'tt' matches no variable"),
+        (
+            '{"tt": {"abs_error": 0.01}, "*": {"abs_error": 9}}',
+            "'tt' matches no variable",
+        ),
         ('{"tt": {"abs_error": 1, "optional": false}}', "'tt' matches no variable"),
         ('{"t": {"abs_error": 1, "optinal": true}}', "t: 'optinal' is not one of"),
         ('{"u": {"abs_eror": 1, "optional": true}}', "u: 'abs_eror' is not one of"),
@@ -61,7 +66,10 @@ def test_a_file_as_editors_save_it_gives_the_same_bounds(saved):
         ('{"t": {"abs_error": "0,01"}}', "abs_error"),
         ('{"t": {"abs_error": NaN}}', "abs_error"),
         ('{"t": {"abs_error": true}}', "abs_error"),
-        ('{"t": {"abs_error": 1, "optional": "yes"}}', "optional must be true or false"),
+        (
+            '{"t": {"abs_error": 1, "optional": "yes"}}',
+            "optional must be true or false",
+        ),
         ('{"t": {"abs_error": 1, "packing": "tiny"}}', "packing"),
         ('{"t": {"abs_error": 1, "valid_range": [9, 0]}}', "cross"),
         ('{"t": {"abs_error": 1, "valid_range": 0}}', "a low and a high limit"),
@@ -77,7 +85,9 @@ def test_a_mistake_is_named_and_nothing_is_written(saved, cause):
 
 
 def test_an_entry_with_no_bound_keeps_a_pattern_off():
-    dataset.shrink(hours(), "out.nc", {"*": {"abs_error": 1}, "u": {"packing": "small"}})
+    dataset.shrink(
+        hours(), "out.nc", {"*": {"abs_error": 1}, "u": {"packing": "small"}}
+    )
     np.testing.assert_array_equal(values("out.nc", "u"), hours().u)
     assert bound_of("out.nc") == 1
 
@@ -90,7 +100,9 @@ def test_packing_and_chunks_are_an_entrys_own_and_beat_the_commands(target):
     report = dataset.shrink(hours(), target, policy, **options)["variables"]
     assert report["t"]["bytes_after"] < 0.8 * report["u"]["bytes_after"]
     with xr.open_dataset(target) as copy:
-        chunks = [tuple(copy[name].encoding["preferred_chunks"].values()) for name in "tu"]
+        chunks = [
+            tuple(copy[name].encoding["preferred_chunks"].values()) for name in "tu"
+        ]
         np.testing.assert_array_equal(copy.t, copy.u)
     assert chunks == [(2, 16, 64), (2, 24, 64)]
 
@@ -118,11 +130,15 @@ def test_limits_are_physical_and_what_lies_outside_them_is_kept(scale, keep_extr
     physical = quirky_files.field(-20, 120)
     with netCDF4.Dataset(IN, "w") as file:
         if scale is None:
-            quirky_files.add(file, "t", "f4", "yx", physical)
+            quirky_files.add(file, "t", "f4", ("y", "x"), physical)
         else:
             stored = np.round((physical - 50) / scale)
-            quirky_files.add(file, "t", "i2", "yx", stored, scale_factor=scale, add_offset=50.0)
-    policy = {"t": {"abs_error": 2, "valid_range": [0, 99.7], "keep_extremes": keep_extremes}}
+            quirky_files.add(
+                file, "t", "i2", ("y", "x"), stored, scale_factor=scale, add_offset=50.0
+            )
+    policy = {
+        "t": {"abs_error": 2, "valid_range": [0, 99.7], "keep_extremes": keep_extremes}
+    }
     dataset.shrink(IN, "out.nc", policy)
     assert_limited(values(IN), values("out.nc"), 2)
     assert dataset.check(IN, "out.nc", policy)["passed"]
