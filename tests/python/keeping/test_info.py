@@ -1,11 +1,17 @@
 """`dataset info` tells what the metadata says, and reads no chunk."""
 
+import contextlib
+import http.server
 import json
+import re
+import threading
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 import seasons
+import xarray as xr
 from dataset_command import dataset as command
 from obstore.store import LocalStore
 from zarr.storage import ObjectStore
@@ -75,3 +81,49 @@ def test_an_earlier_release_is_described(name):
 def test_a_plain_file_needs_no_linquant(tmp_path, form):
     seasons.climate().to_netcdf(tmp_path / "a.nc", format=form)
     assert "needs no linquant to read, and has no manifest" in command("info", tmp_path / "a.nc")
+
+
+class OneFile(http.server.BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        size = len(body := self.server.content)
+        span = self.server.has_ranges and re.findall(r"\d+", self.headers.get("Range", ""))
+        self.send_response(206 if span else 200)
+        if span:
+            body = body[int(span[0]) : int(span[1]) + 1]
+            self.send_header("Content-Range", f"bytes {span[0]}-{span[1]}/{size}")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", '"1"')
+        self.end_headers()
+        return body
+
+    def do_GET(self):
+        body = self.do_HEAD()
+        self.server.sent.append(len(body))
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("form", "has_ranges"), [("shrunk", True), ("classic", True), ("shrunk", False)]
+)
+def test_only_the_metadata_of_a_remote_file_is_fetched(tmp_path, monkeypatch, form, has_ranges):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    noise = np.random.default_rng(1).random((100, 5000), "f4")
+    given, path = xr.Dataset(dict.fromkeys("ab", (("t", "x"), noise))), tmp_path / "a.nc"
+    if form == "classic":
+        given.to_netcdf(path, format="NETCDF3_CLASSIC", unlimited_dims=["t"])
+    else:
+        dataset.shrink(given, path, {"a": {"abs_error": 1e-5}}, chunks={"t": 1})
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), OneFile) as server:
+        server.content, server.has_ranges, server.sent = path.read_bytes(), has_ranges, []
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            report = dataset.info(f"http://127.0.0.1:{server.server_port}/a.nc")
+        finally:
+            server.shutdown()
+    assert report | {"source": str(path)} == dataset.info(path)
+    # The first request only finds the file, and its answer is not read.
+    assert (sum(server.sent[1:]) < len(server.content) / 10) == has_ranges

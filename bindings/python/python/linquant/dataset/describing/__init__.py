@@ -25,7 +25,7 @@ _NEEDS_LATER: dict[tuple[str, str], str] = {}
 
 def describe(reader: Reader) -> Report:
     """Each variable's loss, packing, chunks and size, and the release that reads them all."""
-    with lazy.unread(), formats.opened(reader) as groups, formats.naming(reader):
+    with formats.listed(reader) as groups, formats.naming(reader):
         sizes, codecs = reader.sizes(), reader.codecs()
         variables = {
             name: _described(name, variable, codecs.get(name), sizes.variables.get(name))

@@ -15,9 +15,10 @@ from zarr.abc.store import Store
 from zarr.storage import FsspecStore, LocalStore, ObjectStore, ZipStore
 
 from ..._error import Error
-from ..model import notice
+from ..model import lazy, notice
 from . import joined, zipped
 from .grib import reading as grib_reading
+from .netcdf import extents
 from .netcdf import reading as netcdf_reading
 from .remote import files, finding, pinned, stores, urls
 from .xarray import reading as xarray_reading
@@ -173,6 +174,15 @@ def opened(source: Reader) -> Iterator[Groups]:
 
 
 @contextlib.contextmanager
+def listed(source: Reader) -> Iterator[Groups]:
+    """As `opened`, for metadata alone: no values are read, nor those of a netCDF file fetched."""
+    if isinstance(source, files.Reader):
+        source.unneeded = extents.of_values
+    with lazy.unread(), opened(source) as groups:
+        yield groups
+
+
+@contextlib.contextmanager
 def naming(source: Reader) -> Iterator[None]:
     """The libraries that read datasets raise errors of every class for a damaged one."""
     try:
@@ -181,4 +191,6 @@ def naming(source: Reader) -> Iterator[None]:
         raise Error(f"cannot read {source.label}: {error}", error.kind) from error
     except (OSError, RuntimeError, ValueError, LookupError, TypeError, AttributeError) as error:
         cause = urls.scrubbed(str(getattr(error, "strerror", None) or error))
-        raise Error(f"cannot read {source.label} as netCDF or Zarr: {cause}") from error
+        is_denied = isinstance(error, PermissionError | FileNotFoundError)
+        kinds = "" if is_denied else " as netCDF or Zarr"
+        raise Error(f"cannot read {source.label}{kinds}: {cause}") from error

@@ -89,6 +89,12 @@ def root(path: Path) -> listing.Group | None:
     return group
 
 
+def extents(file: BinaryIO, path: Path) -> dict[str, Extent] | None:
+    """Each variable's, from the header alone; or None if the file is not netCDF-3."""
+    magic = file.read(4)
+    return _Header(file, version=magic[3]).extents(path) if magic in _MAGICS else None
+
+
 def _damaged(fault: str) -> Error:
     return Error(f"its header {fault}", "corrupt-stream")
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ...._error import Error
 from ...run import folders, scheduling
 from .. import protocols
-from . import services
+from . import services, sparse
 
 if TYPE_CHECKING:
     from ...model.names import Groups
@@ -31,7 +31,9 @@ class Reader(protocols.Reader):
     def __init__(self, found: Found, local: Callable[[Path, str], protocols.Reader]) -> None:
         self.url, self.label = found.url, str(found.url)
         self.version = _version(found.facts)
-        self._local = local
+        self._local, self._facts = local, found.facts
+        # If set, it finds the starts and sizes of what need not be fetched.
+        self.unneeded: Callable[[Any], list[tuple[int, int]]] | None = None
 
     @property
     def fetched(self) -> protocols.Reader:
@@ -54,14 +56,32 @@ class Reader(protocols.Reader):
         path = folder / (re.sub(r"[^\w.-]", "_", posixpath.basename(self.url.key))[-60:] or "file")
         try:
             folder.mkdir()
-            with path.open("wb") as file, services.plain_errors(f"cannot read {self.label}"):
-                answer = services.client(self.url).get("" if self.url.is_web else self.url.key)
-                if _version(answer.meta) != self.version:
-                    raise Error(f"{self.label} has changed since the command began", "io")
-                file.writelines(answer)
+            if not self._fetch_in_part(path):
+                with path.open("wb") as file:
+                    file.writelines(self._content())
         except OSError as error:
             raise Error(f"cannot fetch {self.label} to {folder}: {error.strerror}", "io") from error
         self._copy = self._local(path, self.label)
+
+    def _fetch_in_part(self, path: Path) -> bool:
+        if self.unneeded is None or not self._facts:
+            return False
+        with sparse.Copy(path, self._facts["size"], self._content) as copy:
+            try:
+                copy.fetch(0, 1)
+            except Error:  # Not every web server gives ranges.
+                return False
+            copy.fetch_all_but(self.unneeded(copy))
+        return True
+
+    def _content(self, *span: int) -> Iterator[Any]:
+        """All of it, or that from a start to an end."""
+        with services.plain_errors(f"cannot read {self.label}"):
+            key, options = "" if self.url.is_web else self.url.key, {"range": span} if span else {}
+            answer = services.client(self.url).get(key, options=options)
+            if _version(answer.meta) != self.version:
+                raise Error(f"{self.label} has changed since the command began", "io")
+            yield from answer
 
 
 def _version(facts: Any) -> tuple[int, str] | None:
