@@ -2,6 +2,7 @@
 
 import datetime
 
+import distributed
 import numpy as np
 import pytest
 import seasons
@@ -120,3 +121,18 @@ def test_a_ragged_array_is_not_cut_from_its_counts(tmp_path):
     ragged = xr.Dataset({"n": counts, "v": ("obs", [1.0, 2, 3])}, {"station": [7, 8]})
     with pytest.raises(linquant.Error, match="n refers to cells by their place"):
         dataset.expand(ragged, tmp_path / "a.nc", select={"station": 8})
+
+
+@pytest.mark.release
+def test_a_cluster_takes_a_part_and_locates_damage(tmp_path):
+    source = seasons.shrunk(tmp_path, "a.nc")
+    expected = seasons.loaded(source).sel(time=slice("2020-01", "2020-02"))
+    seasons.flip_chunk(source, "tas", (0, 0, 0))
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, cluster.get_client() as client:
+        part = {"select": {"time": ":2020-02"}, "scheduler": client}
+        with pytest.raises(linquant.Error, match="at time 2020-01-01T12:00 to 2020-01-30"):
+            dataset.expand(source, tmp_path / "b.nc", **part)
+        dataset.expand(source, tmp_path / "b.nc", salvage=True, **part)
+    expected["tas"][:30, :10] = np.nan
+    xr.testing.assert_equal(seasons.loaded(tmp_path / "b.nc"), expected)

@@ -6,11 +6,14 @@ import re
 import resource
 import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 import seasons
 from dataset_command import dataset as command
 
+NOBODY = 65534
 JARGON = re.compile(r"Errno|errno|\.partial|draft-|[a-z]Error|HDF error|synchronously|Traceback")
 
 
@@ -56,13 +59,20 @@ def test_what_is_not_there(made, tmp_path):
         )
 
 
-def test_no_permission(made, tmp_path):
-    # Not even root may write there.
-    for name in ("b.nc", "b.zarr"):
-        refused("expand", made / "a.nc", f"/proc/{name}", saying=f"cannot write /proc/{name}: ")
-    tmp_path.chmod(0o500)
-    if not os.access(tmp_path, os.W_OK):
-        refused("expand", made / "a.nc", tmp_path / "b.nc", saying="b.nc: Permission denied")
+def test_no_permission(made):
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for copy, mode in (("open.nc", 0o444), ("closed.nc", 0)):
+            shutil.copy(made / "a.nc", folder / copy).chmod(mode)
+        folder.chmod(0o555)
+        os.seteuid(user or NOBODY)  # Root would be refused nothing.
+        try:
+            refused("info", folder / "closed.nc", saying=r"closed\.nc: Permission denied")
+            for out in ("b.nc", "b.zarr"):
+                refused("expand", folder / "open.nc", folder / out, saying=f"{out}: Permission den")
+        finally:
+            os.seteuid(user)
 
 
 @pytest.mark.parametrize("words", ["b.nc", "b.zarr", "b.nc --netcdf-format classic"])
