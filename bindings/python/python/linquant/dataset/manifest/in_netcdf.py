@@ -51,7 +51,7 @@ def seal(path: Path) -> None:
             group["self"] = group
             offset = group.create_dataset("manifest", data=text).id.get_offset()
             place = f",manifest={offset}+{text.size}".encode()
-            file.attrs[_PROPERTIES] = np.bytes_(file.attrs[_PROPERTIES] + place)
+            file.attrs.modify(_PROPERTIES, np.bytes_(file.attrs[_PROPERTIES] + place))
         disk.check()
 
 

@@ -73,7 +73,8 @@ def write(
     header = io.BytesIO()
     with h5py.File(header, "w", track_order=True, libver=_versions(groups)) as file:
         maker = f"version=2,linquant={__version__},hdf5={h5py.version.hdf5_version}"
-        file.attrs["_NCProperties"] = np.bytes_(maker)
+        # With room for the manifest's place, so that it stays where a cut file still has it.
+        file.attrs["_NCProperties"] = np.array(maker, f"S{len(maker) + 64}")
         if is_classic_model:
             file.attrs["_nc3_strict"] = np.int32(1)
         dimensions, made = Dimensions(file), {"/": file}
