@@ -101,7 +101,8 @@ def test_the_shell_takes_one_file_and_keeps_its_owner_and_group():
 def test_what_others_could_not_open_or_would_not_shrink_is_left(shrink_each):
     big(TOP / "classic.nc", format="NETCDF3_CLASSIC")
     (TOP / "a.grib2").write_bytes(grib_files.message(grib_files.RAMP / 7))
-    write(TOP / "tiny.nc", shape=(2, 2))
+    with h5py.File(TOP / "tiny.nc", "w") as file:
+        file["t"] = np.float32([1.5, 2.5])
     dataset.expand(TOP / "classic.nc", TOP / "a.zarr")
     with h5py.File(TOP / "theirs.h5", "w") as file:
         file["t"] = values(TOP / "classic.nc")

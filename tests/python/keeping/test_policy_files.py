@@ -19,9 +19,7 @@ import linquant.hdf5
 from linquant import dataset
 
 IN = Path("in.nc")
-SITE = (
-    '{\n  "t": {"abs_error": 0.01},\n  "höhe": {"abs_error": 5, "optional": true}\n}\n'
-)
+SITE = '{\n  "t": {"abs_error": 0.01},\n  "höhe": {"abs_error": 5, "optional": true}\n}\n'
 
 
 def hours(first=0):
@@ -85,9 +83,7 @@ def test_a_mistake_is_named_and_nothing_is_written(saved, cause):
 
 
 def test_an_entry_with_no_bound_keeps_a_pattern_off():
-    dataset.shrink(
-        hours(), "out.nc", {"*": {"abs_error": 1}, "u": {"packing": "small"}}
-    )
+    dataset.shrink(hours(), "out.nc", {"*": {"abs_error": 1}, "u": {"packing": "small"}})
     np.testing.assert_array_equal(values("out.nc", "u"), hours().u)
     assert bound_of("out.nc") == 1
 
@@ -100,9 +96,7 @@ def test_packing_and_chunks_are_an_entrys_own_and_beat_the_commands(target):
     report = dataset.shrink(hours(), target, policy, **options)["variables"]
     assert report["t"]["bytes_after"] < 0.8 * report["u"]["bytes_after"]
     with xr.open_dataset(target) as copy:
-        chunks = [
-            tuple(copy[name].encoding["preferred_chunks"].values()) for name in "tu"
-        ]
+        chunks = [tuple(copy[name].encoding["preferred_chunks"].values()) for name in "tu"]
         np.testing.assert_array_equal(copy.t, copy.u)
     assert chunks == [(2, 16, 64), (2, 24, 64)]
 
@@ -136,9 +130,7 @@ def test_limits_are_physical_and_what_lies_outside_them_is_kept(scale, keep_extr
             quirky_files.add(
                 file, "t", "i2", ("y", "x"), stored, scale_factor=scale, add_offset=50.0
             )
-    policy = {
-        "t": {"abs_error": 2, "valid_range": [0, 99.7], "keep_extremes": keep_extremes}
-    }
+    policy = {"t": {"abs_error": 2, "valid_range": [0, 99.7], "keep_extremes": keep_extremes}}
     dataset.shrink(IN, "out.nc", policy)
     assert_limited(values(IN), values("out.nc"), 2)
     assert dataset.check(IN, "out.nc", policy)["passed"]
