@@ -318,6 +318,7 @@ def survives_kills(layout, change, moments):
         xr.testing.assert_equal(read("killed.zarr"), new)
         assert contents("killed.zarr").keys() == contents("whole.zarr").keys()
         assert formats.reader("killed.zarr").contradictions() == []
+        assert dataset.check("killed.zarr")["has_manifest"]
     return count
 
 

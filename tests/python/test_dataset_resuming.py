@@ -53,6 +53,7 @@ def test_a_rerun_encodes_only_the_rest(options, left):
     assert sorted(os.listdir()) == ["in.nc", "out.zarr"]
     shrink("calm.zarr", **options)
     assert chunks("out.zarr") == chunks("calm.zarr")
+    assert dataset.check("out.zarr")["has_manifest"]
 
 
 @pytest.mark.parametrize("shards", [None, {"time": 4}])

@@ -41,6 +41,7 @@ def require_as_undisturbed(s3, **options):
     files = filter(Path.is_file, Path("calm.zarr").rglob("*"))
     assert s3.keys("out.zarr") == sorted(str(each).replace("calm", "out", 1) for each in files)
     xr.testing.assert_equal(xr.open_zarr(s3.store("out.zarr")), xr.open_zarr("calm.zarr"))
+    assert dataset.check(s3.url("out.zarr"))["has_manifest"]
 
 
 @pytest.mark.parametrize(("given", "made"), [("in é.nc", "o%20 é.zarr"), ("in.zarr", "o é.nc")])
