@@ -32,9 +32,9 @@ LAYOUTS: dict[str, dict[str, Any]] = {
 @contextlib.contextmanager
 def without_a_manifest() -> Iterator[None]:
     with (
-        mock.patch.object(in_netcdf, "seal", lambda _: None),
+        mock.patch.object(in_netcdf, "seal", return_value=None),
         mock.patch.object(in_zarr, "sealed", lambda layout, *_: layout),
-        mock.patch("linquant.dataset.model.digests.of", lambda _: b""),
+        mock.patch("linquant.dataset.model.digests.of", return_value=b""),
     ):
         yield
 

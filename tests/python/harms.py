@@ -1,4 +1,4 @@
-"""Harms a shrunk dataset, and tells what Zarr and libnetcdf then read, with no word from `check`."""
+"""Harms a shrunk dataset, and tells what Zarr and libnetcdf then read."""
 
 import json
 import shutil

@@ -180,7 +180,8 @@ def test_another_tools_copy_has_none_and_expands(made, tmp_path, tool):
         with xr.open_dataset(made["3.zarr" if tool == "to_zarr" else "4.nc"]) as opened:
             getattr(opened, tool)(target)
     report = verdict(target)
-    assert report["passed"] and "has no manifest" in report["notes"][0]
+    assert report["passed"]
+    assert "has no manifest" in report["notes"][0]
     assert "t" in dataset.expand(target, tmp_path / "plain.nc")["variables"]
 
 

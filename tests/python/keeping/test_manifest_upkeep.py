@@ -71,9 +71,10 @@ def test_an_append_that_fails_after_writing_over_chunks(layout, monkeypatch):
             raise KeyboardInterrupt
         return written
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch:
         patch.setattr(writing, "_put", failing)
-        append([5], store, threads=1)
+        with pytest.raises(KeyboardInterrupt):
+            append([5], store, threads=1)
     assert verdict(store)["failures"] == []
     append([5], store)
     assert verdict(store)["failures"] == []
