@@ -91,3 +91,15 @@ def test_a_lost_chunk_is_neither_joined_nor_appended(tmp_path):
     deleted(target, "tas")
     assert PLACE in command("shrink", target, grown, "--append", "time", status=1)
     assert PLACE in command("expand", target, tmp_path / "b.nc", "--along", "time", status=1)
+
+
+@pytest.mark.release
+def test_a_tree_refuses_a_lost_chunk_and_takes_a_part(tmp_path):
+    (tmp_path / "in").mkdir()
+    store = seasons.shrunk(tmp_path, "a.zarr").rename(tmp_path / "in/a.zarr")
+    deleted(store, "tas")
+    words = "expand", "--each", store.parent, tmp_path / "out", "--threads", 1
+    assert PLACE in command(*words, status=1)
+    for month, days in (("03", 31), ("04", 29)):
+        command(*words, "--select", f"time=2020-{month}")
+        assert seasons.loaded(tmp_path / "out/a.nc").sizes["time"] == days
