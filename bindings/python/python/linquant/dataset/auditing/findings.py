@@ -65,7 +65,7 @@ class Findings:
             words, region = [], grid.region(index)
             for dim, cut, length in zip(grid.dims, region, grid.shape, strict=True):
                 if (place := (places.group_of(path), dim)) not in axes:
-                    axes[place] = holder and self._axis(holder, nodes, *place)
+                    axes[place] = self._axis(holder, nodes, *place) if holder else None
                 ends = [cut.start, cut.stop - 1]
                 if (axis := axes[place]) and len(axis.values) == length:
                     words.append(f"{dim} {' to '.join(dict.fromkeys(map(axis.shown, ends)))}")

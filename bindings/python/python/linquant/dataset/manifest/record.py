@@ -118,7 +118,8 @@ def unpacked(text: Any) -> Nodes | None:
 def _node(grid: dict[str, Any] | None, page: list[int], **others: Any) -> Node:
     if grid is None:
         return Node(**others)
-    cut = Grid(**grid | {key: tuple(grid[key]) for key in ("shape", "unit", "dims")})
+    shape, unit, dims = (tuple(grid[key]) for key in ("shape", "unit", "dims"))
+    cut = Grid(shape, unit, dims, grid["dtype"], grid["keys"])
     if min((*cut.unit, *page), default=1) < 1 or not len(cut.counts) == len(page) == len(cut.dims):
         raise ValueError("no grid")
     return Node(grid=cut, page=tuple(page), **others)
