@@ -105,6 +105,7 @@ def check_copier(files, tool):
     for command in commands[1:]:
         output(*command)
     np.testing.assert_equal(values(made.shrunk, raw=True), values(made.plain, raw=True))
+    _check_our_commands(made.shrunk)
     before, after = values(made.original), values(made.shrunk)
     assert after.keys() == before.keys()
     assert after.keys() & lossy
@@ -120,6 +121,15 @@ def check_copier(files, tool):
         else:
             np.testing.assert_array_equal(now, was, name)
     return True
+
+
+def _check_our_commands(copy):
+    assert not dataset.info(copy)["has_manifest"]
+    report = dataset.check(copy)
+    assert report["passed"]
+    assert not report["has_manifest"]
+    dataset.expand(copy, plain := copy.with_suffix(".nc4"))
+    np.testing.assert_equal(values(plain, raw=True), values(copy, raw=True))
 
 
 def check_gdalinfo(files):

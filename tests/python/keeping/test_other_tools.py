@@ -1,6 +1,7 @@
 """NCO, CDO, GDAL, h5netcdf and VirtualiZarr take a shrunk netCDF file."""
 
 import pickle
+import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 import quirky_files
 import xarray as xr
 import zarr
+from dataset_command import dataset as command
 from other_tools import REGISTRY, output, values
 from quirky_files import GRID, SHAPE, add, field
 from virtualizarr import open_virtual_mfdataset
@@ -34,6 +36,20 @@ def model(tmp_path_factory):
 @pytest.mark.parametrize("tool", other_tools.COPIERS)
 def test_a_tools_copy_gains_no_loss(model, tool):
     assert other_tools.check_copier(model, tool)
+
+
+def test_info_does_not_vouch_for_what_a_tool_computed(model, tmp_path):
+    output("ncap2", "-s", "T=T*10", model.shrunk, tmp_path / "ten.nc")
+    assert "another program computed" in command("info", tmp_path / "ten.nc")
+    assert "another program computed" not in command("info", model.shrunk)
+
+
+@pytest.mark.parametrize("edit", ["ncatted -h -a units,T,o,c,F IN", "ncap2 -h -A -s T=T+1 IN IN"])
+def test_check_reports_a_tools_edit_in_place(model, tmp_path, edit):
+    path = shutil.copy(model.shrunk, tmp_path)
+    output(*(path if word == "IN" else word for word in edit.split()))
+    with pytest.raises(linquant.Error, match=r"\bT\b"):
+        dataset.check(path)
 
 
 def test_gdalinfo_finds_the_values(model):

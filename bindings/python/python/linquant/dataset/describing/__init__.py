@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _READS_EVERY_STREAM = "1.1.0"
 # Each value of a setting that needs a later release, as {(setting, value): release}.
 _NEEDS_LATER: dict[tuple[str, str], str] = {}
+_UNVOUCHED = "each loss is as recorded: it may not hold for values that another program computed"
 
 
 def describe(reader: Reader) -> Report:
@@ -58,6 +59,9 @@ def text(report: Mapping[str, Any]) -> str:
     needs = f"linquant {report['needs']} or later" if report["needs"] else "no linquant"
     has = "a manifest" if report["has_manifest"] else "no manifest"
     verdict = printable(f"{report['source']} needs {needs} to read, and has {has}")
+    is_lossy = any(it["abs_error"] or it["pointwise_error"] for it in report["variables"].values())
+    if is_lossy and not report["has_manifest"]:
+        verdict = f"{_UNVOUCHED}\n{verdict}"
     return f"{table(head, rows, left=6)}\n\n{verdict}"
 
 
