@@ -60,6 +60,7 @@ def finish(originals):
         dataset.shrink(TOP / name, None, BOUNDS, in_place=True, threads=1)
         assert is_shrunk(originals / name, TOP / name)
         assert ((TOP / name).stat().st_ino == inode) == was_done
+    dataset.shrink(TOP, None, BOUNDS, each=True, in_place=True, threads=1)
     assert names(TOP) == names(originals)
 
 
@@ -106,7 +107,7 @@ def test_the_draft_of_a_file_that_has_since_moved_is_removed(originals):
     (TOP / "a.nc").rename(TOP / "b.nc")
     (resumable := TOP / ".c.zarr.01234567.partial/draft-job").mkdir(parents=True)
     dataset.shrink(TOP, None, BOUNDS, each=True, in_place=True, threads=1)
-    assert sorted(os.listdir(TOP)) == [resumable.parent.name, "b.nc"]
+    assert sorted(os.listdir(TOP)) == [resumable.parent.name, ".linquant-files", "b.nc"]
     assert resumable.exists()
 
 

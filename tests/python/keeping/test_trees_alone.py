@@ -73,6 +73,22 @@ def test_a_file_stays_listed_when_a_later_run_lacks_its_original(check, client):
     assert list(failures(check)) == ["out/a.nc"]
 
 
+def test_a_tree_that_is_shrunk_in_place_is_listed_and_a_rerun_hides_no_loss(client):
+    for name in "abc":
+        write(OUT / f"{name}.nc", shape=(150, 200))
+    options = {"each": True, "scheduler": client}
+    dataset.shrink(OUT, None, RELATIVE, in_place=True, **options)
+    inode = LIST.stat().st_ino
+    assert dataset.check(OUT, **options)["passed"]
+    (OUT / "a.nc").replace(OUT / "b.nc")
+    dataset.shrink(OUT, None, RELATIVE, in_place=True, **options)
+    assert LIST.stat().st_ino == inode
+    assert list(failures(functools.partial(dataset.check, OUT, **options))) == [
+        "out/a.nc",
+        "out/b.nc",
+    ]
+
+
 def test_a_list_that_is_damaged_fails_and_one_that_is_absent_is_noted(check):
     LIST.write_text('["a.nc"')
     assert "is damaged" in failures(check)[str(LIST)]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from ..._error import Error
 from .. import causes
-from ..run import drafts, scheduling
-from . import listing, outputs, policy, replacing, stamps, workers
+from ..run import drafts, remarks, scheduling
+from . import index, listing, outputs, policy, replacing, stamps, workers
 from .listing import Entry, Kind
 from .tally import Tally
 
@@ -34,6 +34,7 @@ def replace(source: Path, request: Request, *, each: bool) -> Report:
     with contextlib.ExitStack() as stack:
         if each:
             stack.enter_context(outputs.locked(top))
+            outputs.remove_drafts(top)
         taken, spent = _sorted_out(top, entries, request, tally)
         # The workers stop before their drafts are removed.
         stack.enter_context(_without_drafts([source.absolute(), *folders]))
@@ -47,6 +48,7 @@ def replace(source: Path, request: Request, *, each: bool) -> Report:
                 bar.expect(-entry.size)
         replacer = replacing.Replacer(top, search.policy(spent))
         readable = [it for it in taken if not tally.has_failed(it)]
+        is_new = {}
         for entry, found, failure, notes in team.outcomes(replacer, readable):
             if failure:
                 tally.fail(entry, failure)
@@ -55,10 +57,16 @@ def replace(source: Path, request: Request, *, each: bool) -> Report:
             else:
                 tally.copied(entry, found)
                 tally.note(entry, notes)
+                is_new[entry.name] = found.status == "replaced"
             if failure or found.status == "kept":
                 bar.expect(-entry.size)
             else:
                 bar.advance(entry.size, "writing")
+        if each:
+            try:
+                index.add_replaced(top, entries, is_new)
+            except (Error, OSError) as error:
+                remarks.add(f"the list of files is not brought up to date: {causes.of(error)}")
     return tally.of_copy() | {"source": str(source), "target": str(source)}
 
 

@@ -43,8 +43,21 @@ def update(
     marks: Marks = dict.fromkeys(each.output for each in files if not each.fault)
     marks |= {name: it for name, it in (earlier or {}).items() if it}
     marks.update(made)
-    if marks == earlier:
-        return
+    if marks != earlier:
+        _write(path, marks, source, entries)
+
+
+def add_replaced(top: Path, entries: list[Entry], is_new: Mapping[str, bool]) -> None:
+    """Lists files that are shrunk in place. One that was so before keeps the line that it has."""
+    path = top / INDEX
+    earlier = read(path) if os.path.lexists(path) else {}
+    due = (name for name in is_new if is_new[name] or not earlier.get(name))
+    marks = earlier | {name: mark(top / name, Kind.DATASET) for name in due}
+    if marks != earlier:
+        _write(path, marks, top, entries)
+
+
+def _write(path: Path, marks: Marks, source: Path, entries: list[Entry]) -> None:
     # The list must not show names that a folder hides.
     access = modes.Access()
     for folder in "", *(it.name for it in entries if it.kind is Kind.FOLDER and not it.fault):
@@ -52,7 +65,7 @@ def update(
     with outputs.whole(path) as draft:
         draft.write_text("".join(json.dumps(pair) + "\n" for pair in sorted(marks.items())))
         access.give_to_list(draft)
-        if earlier is not None:
+        if path.exists():
             outputs.narrow(path, draft)
 
 

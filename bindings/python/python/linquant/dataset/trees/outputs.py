@@ -32,19 +32,19 @@ def claimed(source: Path, target: Path) -> Iterator[list[Path]]:
         raise Error(f"cannot write {target}: {error.strerror}", "io") from error
     folders = [target]
     with locked(target):
-        _remove_drafts(target)
+        remove_drafts(target)
         try:
             yield folders
         finally:
             for folder in folders:
-                _remove_drafts(folder)
+                remove_drafts(folder)
 
 
 def make_folder(original: Path, folder: Path, target: Path, *, force: bool) -> None:
     """Makes it, or clears the drafts out of it. Nothing is ever written through a link."""
     if folder.is_dir() and not folder.is_symlink():
         narrow(original, folder)
-        _remove_drafts(folder)
+        remove_drafts(folder)
         return
     require_room(folder, target, force=force)
     folder.unlink(missing_ok=True)
@@ -106,7 +106,7 @@ def narrow(original: Path, folder: Path) -> None:
             folder.chmod(mode & ~hidden)
 
 
-def _remove_drafts(folder: Path) -> None:
+def remove_drafts(folder: Path) -> None:
     with contextlib.suppress(OSError), os.scandir(folder) as members:
         for each in members:
             if each.name.startswith(DRAFTS):
