@@ -19,7 +19,7 @@ import h5py
 import numpy as np
 
 from ... import hdf5 as _registered  # noqa: F401 (a coordinate may have our filter)
-from ..formats.netcdf import hdf5_names
+from ..formats.netcdf import hdf5_names, heaps
 from ..formats.netcdf.disk import Hdf5File
 from ..formats.netcdf.hdf5_values import LOCK
 from ..model import digests
@@ -57,13 +57,14 @@ def seal(path: Path) -> None:
 
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[Holder]:
-    with LOCK:
-        file = h5py.File(path, "r")
+    stack = contextlib.ExitStack()
     try:
+        with LOCK:
+            file = stack.enter_context(heaps.watched(stack.enter_context(h5py.File(path, "r"))))
         yield Holder(path, file)
     finally:
         with LOCK:
-            file.close()
+            stack.close()
 
 
 class Holder(holders.Holder):

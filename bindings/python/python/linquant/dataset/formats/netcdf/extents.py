@@ -25,6 +25,8 @@ def of_values(file: Any) -> list[tuple[int, int]]:
 
 
 def _extents(node: h5py.Dataset) -> list[tuple[int, int]]:
+    if node.dtype.kind == "O":
+        return []  # Its layout comes with its fill, from a heap that is not checked yet.
     if node.chunks is None:
         start = node.id.get_offset()
         return [] if start is None else [(start, node.id.get_storage_size())]

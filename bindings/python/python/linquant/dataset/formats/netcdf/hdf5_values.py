@@ -15,7 +15,7 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 from ...._error import Error
 from ...cf.numbers import netcdf_fill
 from ...model import lazy
-from . import attributes, hdf5_filters
+from . import attributes, hdf5_filters, heaps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -100,7 +100,13 @@ class Values:
         return filled
 
     def _read_plainly(self, box: list[range], values: NDArray[Any]) -> None:
-        node = self._node()
+        if self.encoding is None:
+            self._read_node(self._node(), box, values)
+            return
+        with heaps.watched(self.manager.acquire()) as file:
+            self._read_node(h5py.h5d.open(file.id, self.path.encode()), box, values)
+
+    def _read_node(self, node: h5py.h5d.DatasetID, box: list[range], values: NDArray[Any]) -> None:
         if not box:
             node.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
             return

@@ -24,7 +24,7 @@ from xarray.backends import CachingFileManager
 from ...._error import Error
 from ...model import lazy, names, notice
 from .. import protocols
-from . import classic, codecs, hdf5_listing, listing
+from . import classic, codecs, hdf5_listing, heaps, listing
 from .hdf5_values import LOCK
 
 _Dimensions: TypeAlias = dict[str, dict[str, listing.Dimension]]  # By group, and then by name.
@@ -96,15 +96,16 @@ def _listed(path: Path) -> Iterator[dict[str, listing.Group]]:
         raise Error("it is neither netCDF nor a Zarr store")
     manager = CachingFileManager(h5py.File, str(path), mode="r")
     try:
-        yield _hdf5_groups(manager)
+        yield _hdf5_groups(path, manager)
     finally:
         with LOCK:
             manager.close()
 
 
-def _hdf5_groups(manager: CachingFileManager[Any]) -> dict[str, listing.Group]:
+def _hdf5_groups(path: Path, manager: CachingFileManager[Any]) -> dict[str, listing.Group]:
     try:
         with LOCK:
+            heaps.require_sound(path)
             return hdf5_listing.groups(manager)
     except (Error, OSError, RuntimeError, KeyError) as error:
         if _FAILED_CHECKSUM not in str(error):
