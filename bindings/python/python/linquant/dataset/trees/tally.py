@@ -68,7 +68,9 @@ class Tally:
             _keep_greatest_loss(total, each)
             total["has_earlier_loss"] |= each["has_earlier_loss"]
             for key in "bytes_before", "bytes_after":
-                total[key] = total.get(key, 0) + (each[key] or 0)
+                # What a part of a variable took is not known.
+                sizes = total.get(key, 0), each[key]
+                total[key] = None if None in sizes else sum(sizes)
 
     def checked(self, entry: Entry, fault: str | None, variables: Mapping[str, Any]) -> None:
         if fault:
