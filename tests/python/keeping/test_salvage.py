@@ -1,6 +1,7 @@
 """A lost or damaged chunk is refused by its coordinates, or written as missing."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -57,6 +58,24 @@ def test_it_is_refused_or_salvaged(tmp_path, name, harm):
     xr.testing.assert_equal(seasons.loaded(tmp_path / "both.nc"), expected.sel(select))
 
 
+@pytest.mark.parametrize("zarr_format", [2, 3])
+@pytest.mark.parametrize("name", ["tas", "lat", "area"])
+def test_a_variable_that_is_gone_is_refused_where_it_is_needed(tmp_path, name, zarr_format):
+    target, out = seasons.shrunk(tmp_path, "a.zarr", zarr_format=zarr_format), tmp_path / "b.nc"
+    shutil.rmtree(target / name)
+    for options in {}, {"variables": ["tas"]}, {"variables": ["t*"]}, {"along": "time"}:
+        with pytest.raises(linquant.Error, match=f"has lost the variable {name}; .*--salvage"):
+            dataset.expand(target, out, **options)
+    with pytest.raises(linquant.Error, match=f"has lost the variable {name}"):
+        dataset.shrink(target, out)
+    assert not out.exists()
+    assert "wind" in dataset.expand(target, tmp_path / "c.nc", variables=["wind"])["variables"]
+    assert [it["variable"] for it in dataset.expand(target, out, salvage=True)["salvaged"]] == [
+        name
+    ]
+    assert name not in seasons.loaded(out).variables
+
+
 def test_a_new_fill_is_no_value_that_occurs(tmp_path):
     values = np.tile(np.arange(1, 256, dtype="u1"), 40)
     dataset.shrink(xr.Dataset({"v": ("x", values)}), tmp_path / "a.zarr", chunks={"x": 5100})
@@ -101,5 +120,5 @@ def test_a_tree_refuses_a_lost_chunk_and_takes_a_part(tmp_path):
     words = "expand", "--each", store.parent, tmp_path / "out", "--threads", 1
     assert PLACE in command(*words, status=1)
     for month, days in (("03", 31), ("04", 29)):
-        command(*words, "--select", f"time=2020-{month}")
+        assert " 0 B" not in command(*words, "--select", f"time=2020-{month}")
         assert seasons.loaded(tmp_path / "out/a.nc").sizes["time"] == days

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import h5py
 
@@ -42,17 +42,26 @@ def exists(reader: Reader) -> bool:
         return bool(holder and _listed(holder))
 
 
-def absent(reader: Reader) -> dict[str, list[Region]]:
-    """For each variable, the regions of the chunks that the manifest lists and the dataset lacks.
+class Absent(NamedTuple):
+    chunks: dict[str, list[Region]]  # By the variable.
+    variables: dict[str, record.Grid]  # Those that are gone whole.
 
-    Call this within `formats.opened`. It reads no chunk. A variable that is gone gets a note.
+
+def absent(reader: Reader) -> Absent:
+    """What the manifest lists and the dataset lacks.
+
+    Call this within `formats.opened`. It reads no chunk. A group that is gone gets a note.
     It passes over one that was cut anew, and over a join: ask of each of `formats.inputs`.
     """
     with formats.naming(reader), held(reader) as holder:
         if holder is None or not (listed := _listed(holder)):
-            return {}
+            return Absent({}, {})
+        gone = {}
         for path in sorted(listed.keys() - holder.nodes().keys()):
-            remarks.add(f"{reader.label} has lost the {listed[path].noun} {path}")
+            if grid := listed[path].grid:
+                gone[path] = grid
+            else:
+                remarks.add(f"{reader.label} has lost the group {path}")
         now = {
             path: node
             for path, node in holder.nodes().items()
@@ -64,7 +73,7 @@ def absent(reader: Reader) -> dict[str, list[Region]]:
             old, new = listed[path].grid, now[path].grid
             if old and new and (regions := [new.region(at) for at in lacking if old.holds(at)]):
                 found[path] = regions
-        return found
+        return Absent(found, gone)
 
 
 def _listed(holder: Holder) -> record.Nodes | None:

@@ -28,9 +28,12 @@ def opened(reader: Reader, part: Part) -> Iterator[tuple[Groups, list[dict[str, 
             whole = stack.enter_context(formats.opened(reader))
         found = damage.Damage.of(reader, whole)
         stack.enter_context(found.located())
+        needed = choosing.needed(whole, part.variables, found.gone)
+        if not part.salvage:
+            found.require_variables(needed)
         groups = whole if part.variables is None else choosing.chosen(whole, part.variables)
         cuts = cutting.Cuts.of(whole, part.select, found.require)
-        holes, salvaged = {}, []
+        holes, salvaged = {}, found.left_out(needed)
         for name, variable in names.variables(groups).items():
             spans = cuts.spans(name, variable)
             if not part.salvage:

@@ -7,14 +7,16 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+import xarray as xr
+
 from ..._error import Error
 from ..cf import roles
 from ..model import lazy, names
 from . import places
 
 if TYPE_CHECKING:
-    import xarray as xr
-
+    from ..manifest.record import Grid
     from ..model.names import Groups
 
 
@@ -44,6 +46,23 @@ def chosen(groups: Groups, wanted: str | Sequence[str]) -> Groups:
         )
         found[path].encoding = dataset.encoding | found[path].encoding
     return found
+
+
+def needed(
+    groups: Groups, wanted: str | Sequence[str] | None, gone: Mapping[str, Grid]
+) -> set[str]:
+    """Those of the lost variables that would have been chosen."""
+    if wanted is None or not gone:
+        return set(gone)
+    there = names.variables(groups)
+    lost = {name: xr.Variable(it.dims, np.empty([0] * len(it.dims))) for name, it in gone.items()}
+    found = set(_matches(lost | there, wanted))
+    for name in _with_descriptions(groups, there, list(found)):
+        found.update(_describing(groups, lost | there, name))
+        for dim in there[name].dims:
+            above = places.upwards(places.group_of(name), str(dim))
+            found.update(names.full_name(*each) for each in above)
+    return found & gone.keys()
 
 
 def _matches(known: Mapping[str, object], wanted: str | Sequence[str]) -> list[str]:

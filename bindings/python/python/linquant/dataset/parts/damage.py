@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ..formats.protocols import Reader
+    from ..manifest.record import Grid
     from ..model.lazy import Region
     from ..model.names import Groups
 
@@ -36,13 +37,30 @@ class Damage:
     label: str
     whole: Groups
     absent: dict[str, list[Region]]
+    gone: dict[str, Grid]
 
     @classmethod
     def of(cls, reader: Reader, whole: Groups) -> Damage:
         if formats.inputs(reader)[0] is reader:
-            return cls(reader.label, whole, manifest.absent(reader))
+            return cls(reader.label, whole, *manifest.absent(reader))
         require_whole_inputs(reader)
-        return cls(reader.label, whole, {})
+        return cls(reader.label, whole, {}, {})
+
+    def require_variables(self, needed: Iterable[str]) -> None:
+        """Refuses if any of these is gone whole."""
+        if lost := sorted(self.gone.keys() & set(needed)):
+            more = f", and {len(lost) - 1} more" * (len(lost) > 1)
+            message = f"{self.label} has lost the variable {lost[0]}{more}"
+            raise Error(f"{message}; {_CURE}", "corrupt-stream")
+
+    def left_out(self, needed: Iterable[str]) -> list[dict[str, Any]]:
+        """For the report, those of these variables that are gone whole."""
+        found: list[dict[str, Any]] = []
+        for name in sorted(self.gone.keys() & set(needed)):
+            remarks.add(f"{self.label} has lost the variable {name}, which is left out")
+            region = [[0, length] for length in self.gone[name].shape]
+            found.append({"variable": name, "where": "everywhere", "region": region})
+        return found
 
     def require(self, name: str, spans: views.Spans | None = None) -> None:
         """Refuses a variable, or these cells of it, if the manifest misses any of their chunks."""
@@ -132,9 +150,11 @@ class Damage:
 def require_whole_inputs(reader: Reader) -> None:
     """A join may reorder and recode its inputs, so none of them may have lost a chunk."""
     for each in formats.inputs(reader):
-        if absent := manifest.absent(each):
+        if any(absent := manifest.absent(each)):
             with each.open() as groups:
-                Damage(each.label, groups, absent).require(next(iter(absent)))
+                found = Damage(each.label, groups, *absent)
+                found.require_variables(absent.variables)
+                found.require(next(iter(absent.chunks)))
 
 
 def _spans(region: Region) -> views.Spans:
