@@ -93,6 +93,7 @@ def assert_as_cfgrib_reads(source, target):
     for cube in cubes:
         (group,) = (each for each in groups if set(each.variables) == set(cube.variables))
         group.attrs.pop("history", None)
+        group.attrs.pop("linquant_install", None)
         xr.testing.assert_identical(group, cube.load())
         for name, variable in cube.data_vars.items():
             assert_same_bits(group[name], variable)

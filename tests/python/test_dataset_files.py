@@ -105,6 +105,7 @@ def test_all_but_the_values_is_kept(files, kind, form):
     typed = form == "4.nc"
     assert after.keys() == before.keys()
     assert "linquant" in after["/"].attrs["history"]
+    assert bool(after["/"].attrs.pop("linquant_install", None)) == typed
     for where, group in before.items():
         assert_attributes_kept(group.attrs, after[where].attrs, typed, where)
         assert after[where].variables.keys() == group.variables.keys()
