@@ -1,7 +1,8 @@
 """What the manifest adds to `shrink`, in bytes and in time, and how fast `check` alone is.
 
 Run it with the interpreter that `bindings/python/test setup` prints. Commands are timed as calls,
-the best of several, since the start of an interpreter would hide the differences.
+the median of several, since the start of an interpreter would hide the differences. Runs differ by
+more than the manifest costs, so its own work is timed too.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from peers import fields
 
 from linquant import dataset
 from linquant.dataset.manifest import in_netcdf, in_zarr
+from linquant.dataset.model import digests
 
 LAYOUTS: dict[str, dict[str, Any]] = {
     "2.zarr": {"zarr_format": 2},
@@ -34,9 +36,28 @@ def without_a_manifest() -> Iterator[None]:
     with (
         mock.patch.object(in_netcdf, "seal", return_value=None),
         mock.patch.object(in_zarr, "sealed", lambda layout, *_: layout),
-        mock.patch("linquant.dataset.model.digests.of", return_value=b""),
+        mock.patch.object(digests, "of", return_value=b""),
     ):
         yield
+
+
+@contextlib.contextmanager
+def timing_the_manifest() -> Iterator[list[float]]:
+    """Each call's processor time, on whichever thread. Hashing within a seal counts twice."""
+    spent: list[float] = []
+
+    def timed(work: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            start, result = time.thread_time(), work(*arguments)
+            spent.append(time.thread_time() - start)
+            return result
+
+        return call
+
+    with contextlib.ExitStack() as stack:
+        for module, name in (in_netcdf, "seal"), (in_zarr, "sealed"), (digests, "of"):
+            stack.enter_context(mock.patch.object(module, name, timed(getattr(module, name))))
+        yield spent
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -66,22 +87,25 @@ def write(path: Path, megabytes: int) -> dict[str, dict[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=100, help="of the shrunk dataset")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
-    print("| Output | MB | Bytes added | Time added | `check` alone is faster by |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Output | MB | Bytes added | Time added | Its own work | `check` alone is faster by |")
+    print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bounds = write(source := Path(folder, "in.nc"), options.megabytes)
         for name, layout in LAYOUTS.items():
             target, runs = Path(folder, name), []
             shrink = functools.partial(dataset.shrink, source, target, bounds, force=True, **layout)
-            checks = [functools.partial(dataset.check, *it) for it in ([target], [source, target])]
             for _ in range(options.repeats):
                 with without_a_manifest():
                     plain, plain_size = seconds(shrink), size(target)
-                runs.append([plain, seconds(shrink), *map(seconds, checks)])
-            plain, sealed, alone, against = np.min(runs, axis=0)
+                with timing_the_manifest() as spent:
+                    runs.append([plain, seconds(shrink), sum(spent)])
+            plain, sealed, own = np.median(runs, axis=0)
+            alone = seconds(functools.partial(dataset.check, target))
+            against = seconds(functools.partial(dataset.check, source, target))
             added = f"{size(target) / plain_size - 1:.4%} | {sealed / plain - 1:.1%}"
+            added += f" | {own / plain:.1%}"
             print(f"| {name} | {size(target) / 1e6:.0f} | {added} | {against / alone:.1f} |")
 
 
