@@ -53,7 +53,7 @@ pub use coding::stream::{RawLayout, Source};
 pub use error::{Error, ErrorKind, Result};
 pub use measure::{compare, tune};
 pub use sandbox::Sandbox;
-pub use sandbox::config::{Config, Packing};
+pub use sandbox::config::{Config, Packing, Transform};
 pub use sandbox::instances::COMPONENT;
 pub use sandbox::limits::Limits;
 pub use sandbox::loader::Loader;

@@ -3,5 +3,6 @@
 pub mod hdf5;
 #[cfg(feature = "numcodecs")]
 pub mod numcodecs;
+mod rewriting;
 #[cfg(feature = "zarrs")]
 pub mod zarrs;

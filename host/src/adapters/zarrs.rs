@@ -22,6 +22,7 @@ use zarrs::metadata::{Configuration, v3::MetadataV3};
 use zarrs::plugin::{ExtensionName, PluginCreateError, ZarrVersion};
 use zarrs::storage::StorageError;
 
+use super::rewriting::refuse_transform;
 use crate::array::ArrayType;
 use crate::array::dtype::{Dtype, Endian};
 use crate::array::layout::View;
@@ -34,6 +35,7 @@ use crate::sandbox::stream_info::Hints;
 use crate::sandbox::{Sandbox, worthwhile_threads};
 
 const NAME: &str = "linquant";
+const ADAPTER: &str = "the Zarr codec";
 
 /// Lets `zarrs` open arrays that use the codec. Calling it again does nothing.
 pub fn register() {
@@ -45,7 +47,7 @@ pub fn register() {
 
 fn from_metadata(metadata: &MetadataV3) -> std::result::Result<Codec, PluginCreateError> {
     let settings = metadata.configuration().map_or_else(Map::new, |it| it.clone().into());
-    let codec = Linquant::new(&Config::from_value(settings))
+    let codec = Linquant::stored(&Config::from_value(settings))
         .map_err(|error| PluginCreateError::Other(error.to_string()))?;
     Ok(Codec::ArrayToBytes(Arc::new(codec)))
 }
@@ -75,7 +77,16 @@ struct ArrayConfig {
 
 impl Linquant {
     /// Checks the config, and calls [`register`] so that the array can be opened again.
+    ///
+    /// A [`Transform`](crate::Transform) is refused, though chunks that have one are read.
     pub fn new(config: &Config) -> Result<Self> {
+        let codec = Self::stored(config)?;
+        refuse_transform(&codec.config, ADAPTER)?;
+        Ok(codec)
+    }
+
+    /// An array that is already stored must open, even if it cannot be written to.
+    fn stored(config: &Config) -> Result<Self> {
         let sandbox = Sandbox::new()?;
         let config = sandbox.check_config(config)?;
         let mut settings = config.settings().unwrap_or_default();
@@ -221,6 +232,9 @@ impl ArrayToBytesCodecTraits for Linquant {
         fill_value: &FillValue,
         options: &CodecOptions,
     ) -> std::result::Result<ArrayBytesRaw<'a>, CodecError> {
+        if self.settings.contains_key("transform") {
+            refuse_transform(&self.config, ADAPTER).map_err(failed)?;
+        }
         let config = self.config_for(data_type, fill_value).map_err(failed)?;
         // A resolved config has lost the spelling of a fill that became zero or infinity.
         if !self.has_warned.swap(true, Relaxed) {

@@ -10,7 +10,8 @@
 //! # Ok::<(), linquant::Error>(())
 //! ```
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Seek};
 
 use serde::Serialize;
 
@@ -22,16 +23,16 @@ use super::compare::statistics::Statistics;
 use super::compare::{Errors, Operand, Size};
 use crate::array::ArrayType;
 use crate::array::dtype::Dtype;
-use crate::coding::stream::TemporaryFile;
-use crate::error::{Error, Result};
+use crate::coding::stream::{Source, TemporaryFile};
+use crate::error::Result;
 use crate::sandbox::Sandbox;
-use crate::sandbox::config::{Config, Packing};
+use crate::sandbox::config::{Config, Packing, Transform};
 use crate::sandbox::stream_info::Hints;
 
 /// The pointwise bounds that are tried.
 const SHARES: [f64; 5] = [0.1, 0.01, 1e-3, 1e-4, 1e-5];
-/// A trial encodes three times and measures once.
-const PASSES_PER_TRIAL: u64 = 4;
+/// A trial encodes up to four times, and measures up to twice.
+const PASSES_PER_TRIAL: u64 = 6;
 
 /// What [`Sandbox::tune`] is told beside the array.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +48,7 @@ impl Options {
     }
 
     /// Gives settings of the `linquant` codec, whose fills, limits and tile shape every trial keeps.
-    /// They need no mode: the trials choose their own, and their packing.
+    /// They need no mode: the trials choose their own, their packing and their transform.
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
         Self { config: Some(config), ..self }
@@ -94,7 +95,21 @@ pub struct Trial {
     pub small: Size,
     /// The stream with [`Packing::Smallest`].
     pub smallest: Size,
-    /// The error of the decoded values, which is the same for every packing.
+    /// The stream with [`Packing::Smallest`] and [`Transform::Wavelet`], where that applies.
+    pub wavelet: Option<Transformed>,
+    /// The error of the decoded values, which without a transform is the same for every packing.
+    #[serde(flatten)]
+    pub errors: Errors,
+}
+
+/// What one bound gives with a transform.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Transformed {
+    /// The stream.
+    #[serde(flatten)]
+    pub size: Size,
+    /// The error of the values that it decodes to.
     #[serde(flatten)]
     pub errors: Errors,
 }
@@ -148,31 +163,61 @@ impl Tuner<'_, '_> {
     fn try_bound(&mut self, bound: f64) -> Result<(Trial, Statistics)> {
         let mode = if self.pointwise { "pointwise_error" } else { "abs_error" };
         let settings = Config::from_value(self.given.constraints.clone()).with(mode, bound);
-        let mut encode = |packing, output: &mut dyn io::Write| {
-            let config = settings.clone().with_packing(packing);
-            let sandbox = self.next_pass();
-            let bytes = self.array.encode(&sandbox, &config, output)?;
-            Ok::<_, Error>(Size::new(&self.array_type, bytes))
-        };
+        let with = |packing| settings.clone().with_packing(packing);
         let mut file = TemporaryFile::new()?;
-        let fast = encode(Packing::Fast, &mut file)?;
-        let small = encode(Packing::Small, &mut io::sink())?;
-        let smallest = encode(Packing::Smallest, &mut io::sink())?;
+        let fast = self.encode(&with(Packing::Fast), &mut file)?;
+        let statistics = self.measure(file.rewound()?)?;
+        let small = self.encode(&with(Packing::Small), &mut io::sink())?;
+        let (smallest, wavelet) = self.try_smallest(with(Packing::Smallest))?;
+        self.passes = self.passes.next_multiple_of(PASSES_PER_TRIAL);
 
-        let mut stream =
-            Operand::encoded(file.rewound()?, Hints::new())?.with_name("a temporary file");
-        let promises = Promises::new(None, self.given.range, false);
-        let mut statistics = Statistics::new(self.dtype, &self.given.fills, promises)?;
-        let sandbox = self.next_pass();
-        measure(&sandbox, (&mut self.array, &mut stream), &self.array_type, &mut statistics, None)?;
-        statistics.settle_range()?;
         let (pointwise_error, abs_error) =
             if self.pointwise { (Some(bound), 0.0) } else { (None, bound) };
         let rel_error =
             if abs_error == 0.0 { 0.0 } else { abs_error / 2.0 / statistics.half_range() };
         let errors = statistics.errors();
-        let trial = Trial { pointwise_error, abs_error, rel_error, fast, small, smallest, errors };
+        let trial =
+            Trial { pointwise_error, abs_error, rel_error, fast, small, smallest, wavelet, errors };
         Ok((trial, statistics))
+    }
+
+    /// Encodes without the wavelet, and with it if it applies.
+    fn try_smallest(&mut self, config: Config) -> Result<(Size, Option<Transformed>)> {
+        if self.pointwise {
+            return Ok((self.encode(&config, &mut io::sink())?, None));
+        }
+        let mut file = TemporaryFile::new()?;
+        let size = self.encode(&config.clone().with_transform(Transform::Wavelet), &mut file)?;
+        let mut file = file.rewound()?;
+        // Where it does not apply, the stream is the one without it, and says so.
+        let quiet = self.sandbox.clone().with_progress(|_, _| {});
+        if !quiet
+            .decoder(Source::seekable(&mut file), &Hints::new())?
+            .info()
+            .config()
+            .has_transform()
+        {
+            return Ok((size, None));
+        }
+        file.rewind()?;
+        let errors = self.measure(file)?.errors();
+        Ok((self.encode(&config, &mut io::sink())?, Some(Transformed { size, errors })))
+    }
+
+    fn encode(&mut self, config: &Config, output: &mut dyn io::Write) -> Result<Size> {
+        let sandbox = self.next_pass();
+        Ok(Size::new(&self.array_type, self.array.encode(&sandbox, config, output)?))
+    }
+
+    /// Holds the stream that follows in this file against the array.
+    fn measure(&mut self, file: File) -> Result<Statistics> {
+        let mut stream = Operand::encoded(file, Hints::new())?.with_name("a temporary file");
+        let promises = Promises::new(None, self.given.range, false);
+        let mut statistics = Statistics::new(self.dtype, &self.given.fills, promises)?;
+        let sandbox = self.next_pass();
+        measure(&sandbox, (&mut self.array, &mut stream), &self.array_type, &mut statistics, None)?;
+        statistics.settle_range()?;
+        Ok(statistics)
     }
 
     /// The bytes of elements in all passes, if every bound is tried.

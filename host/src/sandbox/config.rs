@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 
 use crate::array::dtype::{Dtype, Endian, Scalar, sealed::Sealed};
 
-/// How the `linquant` codec stores its codes. Decoded values never depend on it.
+/// How the `linquant` codec stores its codes. Without a [`Transform`], decoded values never depend
+/// on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Packing {
@@ -18,6 +19,16 @@ pub enum Packing {
     Small,
     /// Prediction that is fitted to each tile. Slower than [`Packing::Small`], and never larger.
     Smallest,
+}
+
+/// What the `linquant` codec may do to a tile of floats in place of its [`Packing`], where that is
+/// smaller. It is for data that is written once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Transform {
+    /// The smallest streams of smooth fields. The bound, missing values, limits and zeros are kept.
+    /// Close values may swap their order, equal ones may part, and encoding again adds error.
+    Wavelet,
 }
 
 /// A codec and its settings.
@@ -99,7 +110,7 @@ impl Config {
     }
 
     /// Sets the side of the `linquant` codec's tiles along each axis. Cut to the array, a tile may
-    /// have 65,536 numbers, and a complex element counts twice.
+    /// have 65,536 numbers, or 262,144 under a [`Transform`]. A complex element counts twice.
     #[must_use]
     pub fn with_tile_shape(self, sides: &[u64]) -> Self {
         self.with("tile_shape", sides)
@@ -115,6 +126,17 @@ impl Config {
             Packing::Smallest => "smallest",
         };
         self.with("packing", name)
+    }
+
+    /// Sets the transform of the `linquant` codec, beside [`Config::abs_error`] or
+    /// [`Config::rel_error`]. It changes nothing but arrays of real floats with two or more axes
+    /// longer than 1. The Zarr codec and the HDF5 filter refuse it.
+    #[must_use]
+    pub fn with_transform(self, transform: Transform) -> Self {
+        let name = match transform {
+            Transform::Wavelet => "wavelet",
+        };
+        self.with("transform", name)
     }
 
     /// Adds one of up to four values that the `linquant` codec returns bit for bit. NaN and the
@@ -152,6 +174,10 @@ impl Config {
     /// The settings, if the text is a JSON object.
     pub(crate) fn settings(&self) -> Option<Map<String, Value>> {
         serde_json::from_str(self.0.trim_start_matches('\u{feff}')).ok()
+    }
+
+    pub(crate) fn has_transform(&self) -> bool {
+        self.settings().is_some_and(|all| all.get("transform").is_some_and(|it| !it.is_null()))
     }
 
     pub(crate) fn with(self, key: &str, value: impl Into<Value>) -> Self {

@@ -21,3 +21,4 @@ mod sandbox;
 mod streaming;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod wavelet;

@@ -20,6 +20,7 @@ mod settings;
 mod streaming;
 mod threads;
 mod warnings;
+mod wavelet;
 mod zarrs_codec;
 
 /// Checks that a call failed with this kind of error, in a message that has these words.

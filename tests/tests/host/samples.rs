@@ -1,6 +1,6 @@
 //! Arrays and configs for the other modules.
 
-use linquant::{Config, Dtype, Endian, Hints, Packing, Sandbox, View};
+use linquant::{Config, Dtype, Endian, Hints, Packing, Sandbox, Transform, View};
 use ndarray::{ArrayD, IxDyn};
 
 pub fn sandbox() -> Sandbox {
@@ -23,12 +23,21 @@ pub fn field(shape: &[usize]) -> ArrayD<f32> {
     ArrayD::from_shape_vec(IxDyn(shape), (0..shape.iter().product()).map(value).collect()).unwrap()
 }
 
+/// Swells along the last three axes, on which the wavelet beats every packing.
+pub fn swells(shape: [usize; 3]) -> ArrayD<f32> {
+    let value = |(z, y, x): (usize, usize, usize)| {
+        let [z, y, x] = [z, y, x].map(|at| at as f32);
+        280.0 + 20.0 * (x / 23.0 + z / 9.0).sin() * (y / 17.0 - x / 61.0).cos()
+    };
+    ndarray::Array3::from_shape_fn(shape, value).into_dyn()
+}
+
 pub fn bytes_of(array: &ArrayD<f32>) -> Vec<u8> {
     array.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
 /// For float32: one pass and two, tiles that are runs and tiles that are blocks.
-pub fn configs() -> [Config; 6] {
+pub fn configs() -> [Config; 7] {
     [
         Config::abs_error(0.01),
         Config::rel_error(1e-4).with_packing(Packing::Small),
@@ -36,6 +45,7 @@ pub fn configs() -> [Config; 6] {
         Config::linear_quantize(Dtype::Float32, 16),
         Config::bytes(Some(Endian::Big)),
         Config::packbits().with_bit_range(5..=31),
+        Config::abs_error(8.0).with_transform(Transform::Wavelet),
     ]
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use linquant::{Config, Hints, zarrs::Linquant};
+use linquant::{Config, Hints, Transform, zarrs::Linquant};
 use serde_json::{Value, json};
 use zarrs::array::{Array, ArrayBuilder, ArrayBytes, ArraySubset};
 use zarrs::storage::{ReadableStorageTraits, WritableStorageTraits, store::MemoryStore};
 
 use crate::assert_fails;
-use crate::samples::{field, noise, sandbox};
+use crate::samples::{field, noise, sandbox, swells};
 
 fn codec(settings: Value) -> Value {
     json!({ "name": "linquant", "configuration": settings })
@@ -131,5 +131,27 @@ fn one_codec_serves_arrays_with_different_fills() {
             .unwrap();
         array.store_chunk(&[0], &[fill, 100.0]).unwrap();
         assert_eq!(array.retrieve_chunk::<Vec<f32>>(&[0]).unwrap()[0], fill);
+    }
+}
+
+#[test]
+fn wavelet_chunks_are_read_and_metadata_that_names_it_stops_only_writing() {
+    let values = swells([2, 90, 100]);
+    let config = Config::abs_error(0.2).with_transform(Transform::Wavelet);
+    let stream = sandbox().encode(&config, &values).unwrap();
+    let decoded = sandbox().decode::<f32>(&stream).unwrap();
+    for transform in [json!(null), json!("wavelet")] {
+        let codecs = json!([codec(json!({ "abs_error": 0.2, "transform": transform }))]);
+        let array = open("float32", json!("NaN"), [&[2, 90, 100]; 2], codecs).unwrap();
+        array.storage().set(&array.chunk_key(&[0; 3]), stream.clone().into()).unwrap();
+        assert!(array.retrieve_chunk::<Vec<f32>>(&[0; 3]).unwrap() == decoded.as_slice().unwrap());
+        let one = ArraySubset::new_with_ranges(&[1..2, 70..71, 8..9]);
+        assert_eq!(array.retrieve_array_subset::<Vec<f32>>(&one).unwrap(), [decoded[[1, 70, 8]]]);
+
+        let refusal = array.store_array_subset(&one, vec![1_f32]).err();
+        assert_eq!(
+            refusal.is_some_and(|it| it.to_string().contains("shrink")),
+            !transform.is_null()
+        );
     }
 }

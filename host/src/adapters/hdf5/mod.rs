@@ -12,6 +12,7 @@ pub(crate) mod words;
 
 use serde_json::{Map, Number, Value};
 
+use super::rewriting::refuse_transform;
 use crate::error::{Result, ensure, error};
 use crate::sandbox::Sandbox;
 use crate::sandbox::config::Config;
@@ -32,6 +33,7 @@ pub fn parameters(sandbox: &Sandbox, config: &Config) -> Result<Vec<u32>> {
         InvalidConfig,
         "the HDF5 filter runs only the `linquant` codec"
     );
+    refuse_transform(config, "the HDF5 filter")?;
     for key in ["rel_error", "bits"] {
         ensure!(
             !has(key),

@@ -17,7 +17,10 @@ use crate::cli::options::settings::{Settings, to_value};
 use crate::cli::report::progress::Progress;
 use crate::cli::report::{self, MODE_ADVICE, Report, array_json};
 use crate::compare::Size;
-use crate::{ErrorKind, Hints, Sandbox, Source};
+use crate::{ErrorKind, Hints, Sandbox, Source, StreamInfo};
+
+const IDLE_TRANSFORM: &str = "the transform changed nothing: it is for real floats with two or more \
+                              axes longer than 1, under a bound above 0";
 
 #[derive(Args)]
 pub struct EncodeArgs {
@@ -72,6 +75,13 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
     let mut stream = HeadKeeper { output, head: Vec::new() };
     array.encode(&Progress::new("encoding").follow(sandbox.clone()), &config, &mut stream)?;
 
+    let mut notes = resolved.warnings().to_vec();
+    if is_builtin
+        && canonical.has_transform()
+        && !header(&stream.head, &sandbox)?.config().has_transform()
+    {
+        notes.push(IDLE_TRANSFORM.to_owned());
+    }
     let canonical = to_value(&canonical);
     let is_relative = canonical["id"] == "linquant" && !canonical["rel_error"].is_null();
     let bound = is_relative.then(|| error_bound(&stream.head, &sandbox)).transpose()?;
@@ -86,13 +96,17 @@ pub fn run(args: &EncodeArgs) -> Result<Report> {
         }
         (text, array_json(array_type, [json!(size), facts]))
     })?;
-    Ok(report.with_notes(resolved.warnings().to_vec()))
+    Ok(report.with_notes(notes))
 }
 
 /// The absolute bound that a stream with this start records.
 fn error_bound(head: &[u8], sandbox: &Sandbox) -> Result<Value> {
+    Ok(serde_json::from_str::<Value>(header(head, sandbox)?.details())?["error_bound"].clone())
+}
+
+fn header(head: &[u8], sandbox: &Sandbox) -> Result<StreamInfo> {
     let decoder = sandbox.decoder(Source::pipe(head), &Hints::new()).map_err(explain_plainly)?;
-    Ok(serde_json::from_str::<Value>(decoder.info().details())?["error_bound"].clone())
+    Ok(decoder.info().clone())
 }
 
 /// Keeps the start of what is written, since a pipe cannot be read back.

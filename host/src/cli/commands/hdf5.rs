@@ -50,11 +50,13 @@ pub struct FilterArgs {
     /// Print it as `h5repack -f` takes it
     #[arg(long, conflicts_with = "json")]
     h5repack: bool,
-    // These two are taken so that the refusal can give its reason.
+    // These are taken so that the refusal can give its reason.
     #[arg(long, hide = true, allow_hyphen_values = true)]
     rel_error: Option<String>,
     #[arg(long, hide = true, allow_hyphen_values = true)]
     bits: Option<String>,
+    #[arg(long, hide = true)]
+    transform: Option<String>,
 }
 
 pub fn run(command: &Hdf5Command, plugin_folder: Option<PathBuf>) -> Result<Report> {
@@ -80,6 +82,7 @@ fn filter(args: &FilterArgs) -> Result<Report> {
         "pointwise_error": args.pointwise_error,
         "rel_error": args.rel_error,
         "bits": args.bits,
+        "transform": args.transform,
         "packing": args.packing.as_deref().unwrap_or("fast").to_lowercase(),
         "fill_value": args.fills,
         "valid_range": args.valid_range,

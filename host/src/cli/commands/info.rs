@@ -28,8 +28,9 @@ pub fn run(args: &InfoArgs) -> Result<Report> {
     let size = Size::new(array_type, stream.input.size());
     let details: Map<String, Value> = serde_json::from_str(info.details()).unwrap_or_default();
     let config = to_value(info.config());
-    let promises =
-        ["pointwise_error", "valid_range", "keep_extremes"].map(|key| (key, &config[key]));
+    let promises = ["pointwise_error", "valid_range", "keep_extremes", "transform"]
+        .map(|key| (key, &config[key]));
+    let promises = promises.into_iter().filter(|(key, _)| !details.contains_key(*key));
     let known = details.iter().map(|(key, value)| (key.as_str(), value)).chain(promises);
     let known = known.filter(|(_, value)| !value.is_null());
     let known: Vec<_> = known.map(|(key, value)| (key.replace('_', " "), value)).collect();

@@ -1,5 +1,6 @@
 //! `linquant tune`.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -16,7 +17,7 @@ use crate::cli::report::{self, MODE_ADVICE, Report, rounded};
 use crate::compare::Size;
 use crate::tune::{Options, Trial};
 
-const HEADER: [&str; 11] = [
+const HEADER: [&str; 13] = [
     "--abs-error",
     "--rel-error",
     "fast: bits",
@@ -25,10 +26,19 @@ const HEADER: [&str; 11] = [
     "ratio",
     "smallest: bits",
     "ratio",
+    "wavelet: bits",
+    "ratio",
     "max error",
     "RMSE",
     "PSNR",
 ];
+/// The columns that are left out if the wavelet applies to no trial.
+const WAVELET_COLUMNS: Range<usize> = 8..10;
+const WAVELET_ADVICE: &str = "\
+wavelet is --transform wavelet --packing smallest, for data that is written once.
+It keeps the bound too; the errors shown are those without it.
+
+";
 
 #[derive(Args)]
 pub struct TuneArgs {
@@ -64,14 +74,19 @@ pub fn run(args: &TuneArgs) -> Result<Report> {
     if args.pointwise {
         (header[0], header[1]) = ("--pointwise-error", "max pointwise");
     }
-    let lines: Vec<_> =
-        [header.map(str::to_owned)].into_iter().chain(tuning.rows.iter().map(cells)).collect();
+    let has_wavelet = tuning.rows.iter().any(|trial| trial.wavelet.is_some());
+    let lines = [header.map(str::to_owned)].into_iter().chain(tuning.rows.iter().map(cells));
+    let mut lines: Vec<_> = lines.map(Vec::from).collect();
+    if !has_wavelet {
+        lines.iter_mut().for_each(|line| drop(line.drain(WAVELET_COLUMNS)));
+    }
     let text = format!(
-        "{}: {}, range {}. Bits are per value, for each --packing.\n\n{}\n\n{MODE_ADVICE}",
+        "{}: {}, range {}. Bits are per value, for each --packing.\n\n{}\n\n{}{MODE_ADVICE}",
         file.input.name(),
         tuning.array_type,
         rounded(tuning.range, 6),
         report::table(&lines, 0),
+        if has_wavelet { WAVELET_ADVICE } else { "" },
     );
     Ok(Report::new(text, json!(tuning)).with_notes(tuning.warnings))
 }
@@ -84,6 +99,7 @@ fn cells(trial: &Trial) -> [String; HEADER.len()] {
         Some(share) => [rounded(share, 1), rounded(trial.errors.max_pointwise_error, 3)],
         None => [rounded(trial.abs_error, 1), rounded(trial.rel_error, 2)],
     };
+    let wavelet = trial.wavelet.as_ref().map(|it| &it.size);
     [
         bound,
         share,
@@ -93,6 +109,8 @@ fn cells(trial: &Trial) -> [String; HEADER.len()] {
         ratio(&trial.small),
         bits(&trial.smallest),
         ratio(&trial.smallest),
+        wavelet.map_or("-".into(), bits),
+        wavelet.map_or("-".into(), ratio),
         max_error,
         rmse,
         psnr,

@@ -58,6 +58,10 @@ pub struct CodecArgs {
     #[arg(long, ignore_case = true, value_parser = ["plain", "fast", "small", "smallest"])]
     #[arg(help_heading = "Codec")]
     pub packing: Option<String>,
+    /// Shrink smooth fields of floats further, if they are written once: close values may swap, and
+    /// encoding again adds error; with --abs-error or --rel-error
+    #[arg(long, ignore_case = true, value_parser = ["wavelet"], help_heading = "Codec")]
+    pub transform: Option<String>,
     #[command(flatten)]
     pub constraints: ConstraintArgs,
     /// All but linquant write bare streams: decode them with the same options [default: linquant]

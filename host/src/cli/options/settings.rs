@@ -45,13 +45,15 @@ impl Settings {
             object = config_text::fold_case(object);
         }
         let id = IDS.iter().find(|(codec, _)| Some(*codec) == args.codec);
+        let lowercase = |name: &Option<String>| name.as_ref().map(|it| it.to_lowercase().into());
         let values = [
             ("id", "--codec", id.map(|(_, id)| Value::from(*id))),
             ("abs_error", "--abs-error", args.abs_error.clone()),
             ("pointwise_error", "--pointwise-error", args.pointwise_error.map(Value::from)),
             ("rel_error", "--rel-error", args.rel_error.map(Value::from)),
             ("bits", "--bits", args.bits.map(Value::from)),
-            ("packing", "--packing", args.packing.as_ref().map(|name| name.to_lowercase().into())),
+            ("packing", "--packing", lowercase(&args.packing)),
+            ("transform", "--transform", lowercase(&args.transform)),
         ];
         let mut options = Vec::new();
         for (key, option, value) in values.into_iter().chain(args.constraints.settings(None)) {

@@ -52,12 +52,12 @@ pub fn rounded(number: f64, digits: usize) -> String {
 }
 
 /// Lines up the cells of each column: to the left in the first `left` columns, else to the right.
-pub fn table<const N: usize>(rows: &[[String; N]], left: usize) -> String {
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
+pub fn table(rows: &[Vec<String>], left: usize) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().enumerate().map(|(column, cell)| {
+            let width = width(column);
             if column < left { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
         });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
@@ -67,6 +67,7 @@ pub fn table<const N: usize>(rows: &[[String; N]], left: usize) -> String {
 
 /// Lines of a label and a value.
 pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    let rows: Vec<_> = facts.into_iter().map(|(label, value)| [label.to_owned(), value]).collect();
+    let rows: Vec<_> =
+        facts.into_iter().map(|(label, value)| vec![label.to_owned(), value]).collect();
     table(&rows, 2)
 }

@@ -24,7 +24,9 @@ use crate::sandbox::runtime::fork;
 const LOOKAHEAD: usize = 4;
 /// Further tiles, if they hold no copy of their input. On a busy machine this lets work go on while
 /// the thread with the awaited tile has no core.
-const BORROWED_LOOKAHEAD: usize = 64;
+const BORROWED_LOOKAHEAD: u64 = 64;
+/// The most bytes of elements in those further tiles, whose results are held until their turn.
+const BORROWED_BYTES: u64 = 32 << 20;
 
 pub(crate) struct Pass<'a> {
     pub function: TileFunction,
@@ -65,7 +67,10 @@ impl Pass<'_> {
                     match schedule.next(guest) {
                         Ok(Some(job)) => {
                             if !matches!(job.input, Input::Bytes(Cow::Owned(_))) {
-                                lookahead = least_lookahead + BORROWED_LOOKAHEAD;
+                                let fitting = BORROWED_BYTES
+                                    / self.element.byte_len(job.place.count()).max(1);
+                                lookahead =
+                                    least_lookahead + fitting.min(BORROWED_LOOKAHEAD) as usize;
                             }
                             if let Some(destination) = self.destination {
                                 destination.prepare_to_write(&job.place);

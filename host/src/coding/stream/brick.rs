@@ -10,7 +10,7 @@ use crate::array::layout::{Place, Strided, for_each_index};
 use crate::error::{Result, ensure};
 
 /// The most bytes of a brick. Tiles that are spread over no more than this, as are all those that
-/// the codec chooses, go through a sliding window instead.
+/// the codec chooses without a transform, go through a sliding window instead.
 pub(super) const BRICK_BYTES: u64 = 16 << 20;
 
 /// A tile and as many of those after it as fit.

@@ -15,7 +15,7 @@ use crate::sandbox::Sandbox;
 /// A multiple of 8, so that a `bitmask` is cut between bytes.
 const CHUNK_ELEMENTS: u64 = 1 << 13;
 /// Enough for a tile, so that the next can be decoded while this one is measured.
-const CHUNKS_AHEAD: usize = 8;
+const CHUNKS_AHEAD: usize = 32;
 
 type Visit<'a> = Box<dyn FnMut(u64, &Pair) + 'a>;
 

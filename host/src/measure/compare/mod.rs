@@ -51,7 +51,8 @@ impl<'a> Options<'a> {
 
     /// Gives settings of the `linquant` codec. Their fills are missing values too, and their
     /// bound and their `valid_range` each take the place of the one that B records. They need no
-    /// mode, and `bits`, `packing` and `tile_shape`, which state no bound, change nothing.
+    /// mode, and `bits`, `packing`, `transform` and `tile_shape`, which state no bound, change
+    /// nothing.
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
         Self { config: Some(config), ..self }
