@@ -73,9 +73,12 @@ def test_other_dtypes_are_refused_by_name(dtype):
         linquant.encode(np.zeros(3, dtype), abs_error=1)
 
 
-def test_the_thread_count_changes_no_byte(field):
+@pytest.mark.parametrize(
+    "settings", [{"rel_error": 1e-4}, {"rel_error": 1e-2, "transform": "wavelet"}], ids=str
+)
+def test_the_thread_count_changes_no_byte(field, settings):
     large = np.tile(field, (4, 4))
-    streams = {linquant.encode(large, rel_error=1e-4, threads=n) for n in (1, 2, np.int8(5), None)}
+    streams = {linquant.encode(large, threads=n, **settings) for n in (1, 2, np.int8(5), None)}
     [stream] = streams
     assert linquant.decode(stream, threads=1).tobytes() == linquant.decode(stream).tobytes()
 
@@ -144,6 +147,10 @@ class TestSettings:
             ({"bits": 65}, "bits"),
             ({"bits": True}, "bits"),
             ({"bits": 8, "packing": "tiny"}, "tiny"),
+            ({"abs_error": 1, "transform": "cosine"}, "cosine"),
+            ({"abs_error": 1, "transform": True}, "transform"),
+            ({"bits": 8, "transform": "wavelet"}, "transform"),
+            ({"pointwise_error": 0.1, "transform": "wavelet"}, "transform"),
             ({"bits": 8, "fill_value": [1, 2, 3, 4, 5]}, "fill"),
             ({"bits": 8, "fill_value": {1}}, "cannot be a setting"),
         ],

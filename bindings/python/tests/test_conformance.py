@@ -79,9 +79,10 @@ def test_vector(case):
         return CODECS[case["codec"]].from_config(json.loads(case["config"]))
 
     def encode(values):
-        if case["codec"] == "linquant" and (values.dtype, values.ndim) == (np.uint8, 1):
-            # The numcodecs class would take these for the bytes of other values.
-            settings = codec().get_config()
+        settings = codec().get_config()
+        # The numcodecs class takes these for the bytes of other values, and refuses a transform.
+        is_flat = (values.dtype, values.ndim) == (np.uint8, 1)
+        if case["codec"] == "linquant" and (is_flat or "transform" in settings):
             return linquant.encode(values, **{k: v for k, v in settings.items() if k != "id"})
         return bytes(codec().encode(values))
 

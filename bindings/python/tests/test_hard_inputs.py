@@ -12,6 +12,18 @@ import linquant
 
 NETCDF_FILL = 9.969209968386869e36
 ROUTES = ["numpy", "zarr2", "zarr2-filter", "zarr3", "zarr3-shards", "xarray2", "xarray3", "dask"]
+# For the cases that have an absolute bound. `test_wavelet.py` has the rest.
+WAVELET_TOO = pytest.mark.parametrize("round_trip", [*ROUTES, "wavelet"], indirect=True)
+
+
+def through_the_wavelet(values, **settings):
+    """Sets the values in a smooth field, since a few alone are never transformed."""
+    y, x = np.ogrid[:96, :96]
+    swell = 200 * settings["abs_error"] * np.sin(y / 13) * np.cos(x / 17 + y / 29)
+    field = (np.sort(values, axis=None)[values.size // 2] + swell).astype(values.dtype)
+    field.flat[4000 : 4000 + values.size] = values.ravel()
+    decoded = linquant.decode(linquant.encode(field, transform="wavelet", **settings))
+    return decoded.flat[4000 : 4000 + values.size].reshape(values.shape)
 
 
 def zarr_options(route, chunks, settings):
@@ -31,6 +43,8 @@ def round_trip(request, tmp_path_factory):
     def run(values, **settings):
         if route == "numpy":
             return linquant.decode(linquant.encode(values, **settings))
+        if route == "wavelet":
+            return through_the_wavelet(values, **settings)
         path = tmp_path_factory.mktemp("store")
         chunks = tuple(max(length, 1) for length in values.shape)
         options = {"chunks": chunks, **zarr_options(route, chunks, settings)}
@@ -73,11 +87,13 @@ def test_a_declared_sentinel_costs_no_precision(round_trip):
     assert worst_error(values, decoded) <= 8e-5
 
 
+@WAVELET_TOO
 def test_an_undeclared_sentinel_does_not_break_an_absolute_bound(round_trip):
     values = f32(0, 1.5, 10, NETCDF_FILL)
     assert worst_error(values, round_trip(values, abs_error=1e-3)) <= 1e-3
 
 
+@WAVELET_TOO
 def test_only_the_sentinel_decodes_as_the_sentinel(round_trip):
     values = f32(-9999, -9999.001, 0, -20000)
     decoded = round_trip(values, abs_error=0.5, fill_value=-9999)
@@ -107,6 +123,7 @@ def test_a_range_that_overflows_keeps_the_promise(round_trip, values):
 
 
 @pytest.mark.parametrize("bound", [0.05, 3e-4, 1e-9])
+@WAVELET_TOO
 def test_rounding_never_beats_the_bound(round_trip, bound):
     edges = (290 + np.arange(200) * bound).astype("f4")
     values = np.concatenate([edges, np.nextafter(edges, 0), np.nextafter(edges, np.inf)])
@@ -156,6 +173,7 @@ def test_a_read_only_array_is_left_as_it_was(round_trip):
     assert first.tobytes() == kept.tobytes()
 
 
+@WAVELET_TOO
 def test_float64_is_not_narrowed(round_trip):
     values = np.array([1e9 + 0.01, 1e9 + 0.02])
     assert worst_error(values, round_trip(values, abs_error=1e-3)) <= 1e-3

@@ -4,7 +4,6 @@ import os
 import resource
 import sys
 import threading
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,14 +15,20 @@ import linquant
 CHECKSUM = """
 import zlib, numpy, linquant
 stream = linquant.encode(numpy.arange(3_000_000, dtype="f4"), abs_error=2)
-print(zlib.crc32(linquant.decode(stream), zlib.crc32(stream)))
+bowl = numpy.add.outer(numpy.arange(300.0) ** 2, numpy.arange(1000.0) ** 2)
+transformed = linquant.encode(bowl, abs_error=900, transform="wavelet")
+checksum = 0
+for each in stream, transformed:
+    checksum = zlib.crc32(linquant.decode(each), zlib.crc32(each, checksum))
+print(checksum)
 """
 
 
 @pytest.fixture
 def checksum():
-    stream = linquant.encode(np.arange(3_000_000, dtype="f4"), abs_error=2, threads=1)
-    return zlib.crc32(linquant.decode(stream), zlib.crc32(stream))
+    names = {"print": id}
+    exec(CHECKSUM.replace("(bowl,", "(bowl, threads=1,").replace("=2)", "=2, threads=1)"), names)
+    return names["checksum"]
 
 
 def test_eight_threads_on_one_codec_give_the_serial_bytes(field):
@@ -154,6 +159,9 @@ def small_calls():
         raise SystemExit("damage went unnoticed")
     resident()
 small_calls()
+bowl = numpy.add.outer(numpy.arange(1024.0) ** 2, numpy.arange(1024.0) ** 2)
+linquant.decode(linquant.encode(bowl, abs_error=900, transform="wavelet", threads=2), threads=2)
+del bowl
 linquant.decode(linquant.encode(numpy.arange(32 << 20, dtype="f8"), bits=30, threads=2), threads=2)
 small_calls()
 small_calls()

@@ -57,6 +57,7 @@ def encode(
     pointwise_error: _config.Bound | None = None,
     bits: _config.Bits | None = None,
     packing: _config.Packing | None = None,
+    transform: _config.Transform | None = None,
     fill_value: _config.FillValue | None = None,
     valid_range: _config.ValidRange | None = None,
     keep_extremes: _config.Flag = False,
@@ -76,7 +77,10 @@ def encode(
             but not including 1. With `abs_error`, the larger of the two bounds applies.
         bits: Quantise to this many bits, 1 to 64, between each tile's minimum and maximum.
         packing: `"plain"` (the default with `bits`), `"fast"` (the default otherwise), `"small"`
-            or `"smallest"`. It changes size and speed, never the decoded values.
+            or `"smallest"`. It changes size and speed; without `transform`, never the values.
+        transform: `"wavelet"`, with `abs_error` or `rel_error`, for the smallest streams of smooth
+            fields of floats that are written once. Close values may then swap their order, equal
+            ones may part, and encoding again adds error.
         fill_value: One value, or up to four, that mean "missing". Like NaN and infinity, they
             come back exactly and widen no range.
         valid_range: A low and a high limit; None or an infinity leaves that end open. Values
@@ -84,7 +88,7 @@ def encode(
         keep_extremes: Each tile's least and greatest values come back exactly, and nothing
             decodes beyond them. Order is then kept only within a tile.
         tile_shape: One side for each axis, of the tiles in which a region is read. Cut to the
-            array, a tile holds at most 65,536 numbers.
+            array, a tile holds at most 65,536 numbers, or 262,144 under the transform.
         threads: The most threads to use; by default one per core, up to 16. It changes no byte.
 
     Raises:
@@ -95,7 +99,7 @@ def encode(
     """
     if fill_value is None and valid_range is None and tile_shape is None:
         config = _config.mode_json(
-            abs_error, rel_error, pointwise_error, bits, packing, keep_extremes
+            abs_error, rel_error, pointwise_error, bits, packing, transform, keep_extremes
         )
     else:
         settings = _config.settings(
@@ -104,6 +108,7 @@ def encode(
             pointwise_error=pointwise_error,
             bits=bits,
             packing=packing,
+            transform=transform,
             fill_value=fill_value,
             valid_range=valid_range,
             keep_extremes=keep_extremes,

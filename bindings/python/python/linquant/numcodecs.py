@@ -62,7 +62,10 @@ class _SandboxedCodec(Codec):
     def from_config(cls, config: Mapping[str, Any]) -> Self:
         """Makes the codec from what `get_config` returned, with or without its `id`."""
         _config.check(cls.codec_id, config)  # So that an unknown key is an `Error` too.
-        codec = cls(**{key: value for key, value in config.items() if key != "id"})
+        codec = cls(**{key: config[key] for key in config if key not in ("id", "transform")})
+        if config.get("transform") is not None:
+            # An array whose metadata names one can be read, and only writing is refused.
+            codec._config["transform"] = config["transform"]
         if place := _chains.place_in_format_2(codec, {**config, "id": cls.codec_id}):
             codec._is_stored = True
             codec._serve(place)
@@ -133,6 +136,7 @@ class Linquant(_SandboxedCodec):
 
     The settings are those of `linquant.encode`. Each chunk is encoded alone, so only `abs_error`
     and `pointwise_error` can be free of seams between chunks and of drift when one is rewritten.
+    `transform` is refused, though chunks that have one are read.
 
     The array's own fill value (xarray's `_FillValue`) is added to `fill_value`.
     """
@@ -149,11 +153,13 @@ class Linquant(_SandboxedCodec):
         pointwise_error: _config.Bound | None = None,
         bits: _config.Bits | None = None,
         packing: _config.Packing | None = None,
+        transform: None = None,
         fill_value: _config.FillValue | None = None,
         valid_range: _config.ValidRange | None = None,
         keep_extremes: _config.Flag = False,
         tile_shape: _config.TileShape | None = None,
     ) -> None:
+        _config.refuse_transform(transform)
         config = _config.settings(
             abs_error=abs_error,
             rel_error=rel_error,
@@ -176,6 +182,7 @@ class Linquant(_SandboxedCodec):
         `bytes` are taken as uint8. A lossy setting refuses a flat run of them, unless Zarr's chain
         shows that they are the array's values.
         """
+        _config.refuse_transform(self._config.get("transform"))
         if self._place and self._place.steps:
             self._check(self._place)
         # Each chunk of an array would get the same answers.

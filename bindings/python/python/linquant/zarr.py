@@ -37,6 +37,7 @@ class Linquant(ArrayBytesCodec, PartialDecoding):
 
     The settings are those of `linquant.encode`. Each chunk is encoded alone, so only `abs_error`
     and `pointwise_error` can be free of seams between chunks and of drift when one is rewritten.
+    `transform` is refused, though chunks that have one are read.
 
     The array's own fill value is added to `fill_value`. xarray's `_FillValue` is an attribute,
     which no codec sees: pass it as `fill_value`.
@@ -52,12 +53,14 @@ class Linquant(ArrayBytesCodec, PartialDecoding):
     pointwise_error: _config.Bound | None = None
     bits: _config.Bits | None = None
     packing: _config.Packing | None = None
+    transform: None = None
     fill_value: _config.FillValue | None = None
     valid_range: _config.ValidRange | None = None
     keep_extremes: _config.Flag = False
     tile_shape: _config.TileShape | None = None
 
     def __post_init__(self) -> None:
+        _config.refuse_transform(self.transform)
         config = self._settings()
         _config.check(_NAME, config)
         for field in dataclasses.fields(self):
@@ -73,7 +76,9 @@ class Linquant(ArrayBytesCodec, PartialDecoding):
                 "invalid-config",
             )
         _config.check(_NAME, config)  # So that an unknown key is an `Error` too.
-        codec = cls(**{key: value for key, value in config.items() if key != "id"})
+        codec = cls(**{key: config[key] for key in config if key not in ("id", "transform")})
+        # An array whose metadata names one can be read, and only writing is refused.
+        object.__setattr__(codec, "transform", config.get("transform"))
         object.__setattr__(codec, "_is_stored", True)
         # A shard is unpickled from its entries, and Zarr does not evolve those again.
         steps = _chains.before_in_format_3(data) or []
@@ -105,6 +110,7 @@ class Linquant(ArrayBytesCodec, PartialDecoding):
 
     # Zarr and Dask work on many chunks at once, so each chunk takes one thread.
     def _encode_sync(self, chunk_array: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
+        _config.refuse_transform(self.transform)
         chunk = chunk_array.as_numpy_array()
         if _masks.has_masked_cells(chunk):
             raise Error("Zarr keeps no mask; write array.filled(fill_value) instead")

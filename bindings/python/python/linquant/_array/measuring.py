@@ -73,7 +73,9 @@ def tune(
     then lossless. The array and the other keywords are those of `encode`.
 
     Returns:
-        The shell's report: `dtype`, `shape`, `range`, and in `rows` the trials, coarsest first.
+        The shell's report: `dtype`, `shape`, `range`, and in `rows` the trials, coarsest first. A
+        trial's `wavelet` has the size and the errors with `transform="wavelet"` and
+        `packing="smallest"`, or is None where that does not apply.
 
     Raises:
         Error: The settings are wrong, or do not suit the array.

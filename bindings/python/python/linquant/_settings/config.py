@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Config: TypeAlias = dict[str, Any]
 Packing: TypeAlias = Literal["plain", "fast", "small", "smallest"]
+Transform: TypeAlias = Literal["wavelet"]
 Bits: TypeAlias = "int | np.integer[Any]"
 Bound: TypeAlias = "float | np.floating[Any] | np.integer[Any]"
 FillValue: TypeAlias = "ArrayLike"
@@ -27,7 +28,15 @@ ValidRange: TypeAlias = "Sequence[Bound | None] | NDArray[Any]"
 TileShape: TypeAlias = "Sequence[int | np.integer[Any]] | NDArray[np.integer[Any]]"
 Flag: TypeAlias = "bool | np.bool_"
 
-_MODE = ("abs_error", "rel_error", "pointwise_error", "bits", "packing", "keep_extremes")
+_MODE = (
+    "abs_error",
+    "rel_error",
+    "pointwise_error",
+    "bits",
+    "packing",
+    "transform",
+    "keep_extremes",
+)
 _IMMUTABLE = {type(None), bool, float, int, str}
 
 to_json = json.JSONEncoder(separators=(",", ":")).encode
@@ -117,3 +126,15 @@ def check(codec_id: str, config: Mapping[str, Any]) -> Config:
     text = to_json({"id": codec_id, **{key: plain(value) for key, value in config.items()}})
     canonical: Config = json.loads(sandbox().check_config(text))
     return canonical
+
+
+def refuse_transform(transform: object) -> None:
+    """For the Zarr codecs, which cannot tell whether they have written a chunk before."""
+    if transform is not None:
+        raise Error(
+            "the Zarr codec does not write with `transform`: each write to part of a chunk would "
+            "add error to the rest of it, beyond the bound. Leave it out, or write the data once "
+            'with `linquant.dataset.shrink(..., transform="wavelet")`, whose chunks the Zarr codec '
+            "reads",
+            "invalid-config",
+        )

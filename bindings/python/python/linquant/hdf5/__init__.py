@@ -30,8 +30,8 @@ class Linquant(Mapping[str, Any]):
     dataset's own fill value is kept without being named here.
 
     Raises:
-        Error: The settings are wrong. `rel_error` and `bits` always are, since values would drift
-            whenever HDF5 rewrote a chunk.
+        Error: The settings are wrong. `rel_error`, `bits` and `transform` always are, since values
+            would drift whenever HDF5 rewrote a chunk.
     """
 
     def __init__(
@@ -42,6 +42,7 @@ class Linquant(Mapping[str, Any]):
         pointwise_error: _config.Bound | None = None,
         bits: None = None,
         packing: _config.Packing | None = None,
+        transform: None = None,
         fill_value: _config.FillValue | None = None,
         valid_range: _config.ValidRange | None = None,
         keep_extremes: _config.Flag = True,
@@ -52,6 +53,7 @@ class Linquant(Mapping[str, Any]):
             pointwise_error=pointwise_error,
             bits=bits,
             packing=packing,
+            transform=transform,
             fill_value=fill_value,
             valid_range=valid_range,
         ) | {"keep_extremes": _config.plain(keep_extremes)}
