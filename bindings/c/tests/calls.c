@@ -26,6 +26,27 @@ static void a_header_gives_the_type_size_and_config(void) {
   CHECK(!config && !details);
 }
 
+static void the_wavelet_is_a_setting(void) {
+  const char *wavelet = "{\"abs_error\": 0.01, \"transform\": \"wavelet\"}";
+  char *config;
+  size_t most, packed;
+  OK(linquant_max_encoded_size(NULL, wavelet, &f.type, &most));
+  void *stream = malloc(most);
+  float *hills = malloc(f.size);
+  for (size_t y = 0; y < ROWS; y++)
+    for (size_t x = 0; x < COLUMNS; x++) hills[y * COLUMNS + x] = sinf((float)x / 23) * cosf((float)y / 17);
+  OK(linquant_encode(NULL, CONFIG, &f.type, hills, f.size, NULL, stream, most, &packed));
+  OK(linquant_encode(NULL, wavelet, &f.type, hills, f.size, NULL, stream, most, &size));
+  CHECK(size < packed / 2);
+  OK(linquant_info(NULL, NULL, stream, size, NULL, NULL, &config, NULL));
+  CHECK(strstr(config, "\"transform\":\"wavelet\""));
+  OK(linquant_decode(NULL, NULL, &f.type, stream, size, out, f.size, NULL));
+  for (size_t i = 0; i < ROWS * COLUMNS; i++) CHECK(is_close(out[i], hills[i]));
+  linquant_text_free(config);
+  free(hills);
+  free(stream);
+}
+
 static void strides_change_no_byte(void) {
   // Transposed, upside down, and with a gap after each element.
   const ptrdiff_t strides[] = {-8, 8 * ROWS};
@@ -233,6 +254,7 @@ int main(int argc, char **argv) {
   f = new_field(NULL, ROWS, COLUMNS);
   out = malloc(f.size);
   RUN(a_header_gives_the_type_size_and_config);
+  RUN(the_wavelet_is_a_setting);
   RUN(strides_change_no_byte);
   RUN(a_region_is_a_part_of_the_array);
   RUN(a_short_buffer_is_not_overrun);

@@ -28,15 +28,18 @@ const literal = (text: string): string => JSON.stringify(text);
 
 const flagOf = ({ mode }: Settings): string => `--${KEYS[mode].replace("_", "-")}`;
 
+const packingFlags = ({ packing, transform }: Settings): string =>
+  `--packing ${packing}${transform ? ` --transform ${transform}` : ""}`;
+
 function spellLimits(limits: (Stored | null)[], open: string): string[] {
   return limits.map((limit) => (limit === null ? open : spellExactly(limit)));
 }
 
 function encodeCommand(input: string, settings: Settings): string {
-  const { packing, fills, validRange, keepExtremes } = settings;
+  const { fills, validRange, keepExtremes } = settings;
   return [
     `linquant encode ${path(input)} ${path(`${stemOf(input)}.lq`)}`,
-    `${flagOf(settings)} ${spellExactly(settings.amount)} --packing ${packing}`,
+    `${flagOf(settings)} ${spellExactly(settings.amount)} ${packingFlags(settings)}`,
     ...fills.map((fill) => `--fill-value=${spellExactly(fill)}`),
     ...(validRange ? [`--valid-range=${spellLimits(validRange, "null").join(",")}`] : []),
     ...(keepExtremes ? ["--keep-extremes"] : []),
@@ -47,7 +50,7 @@ function shrinkCommand(file: string, variable: string, settings: Settings): stri
   const bound = `${variable.replace(/^\//, "")}=${spellExactly(settings.amount)}`;
   return [
     `linquant dataset shrink ${path(file)} ${path(`${stemOf(file)}.small.nc`)}`,
-    `${flagOf(settings)} ${word(bound)} --packing ${settings.packing}`,
+    `${flagOf(settings)} ${word(bound)} ${packingFlags(settings)}`,
   ].join(" ");
 }
 
@@ -115,11 +118,12 @@ function pythonReader(name: string, { variable, config, dtype }: Summary): [stri
 }
 
 function pythonFor(name: string, summary: Summary, settings: Settings, comment: string): string {
-  const { mode, packing, fills, validRange, keepExtremes } = settings;
+  const { mode, packing, transform, fills, validRange, keepExtremes } = settings;
   const fillValue = fills.map(spellExactly).join(", ");
   const options = [
     `${KEYS[mode]}=${spellExactly(settings.amount)}`,
     `packing="${packing}"`,
+    transform && `transform="${transform}"`,
     fillValue && `fill_value=${fills.length > 1 ? `[${fillValue}]` : fillValue}`,
     validRange && `valid_range=(${spellLimits(validRange, "None").join(", ")})`,
     keepExtremes && "keep_extremes=True",

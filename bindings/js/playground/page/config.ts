@@ -10,7 +10,8 @@ export const KEYS: Record<Mode, string> = {
 };
 
 /** Fills and limits stay text, which keeps 64-bit integers exact. An open end is empty. */
-interface Stated extends Pick<Settings, "mode" | "amount" | "packing" | "keepExtremes"> {
+interface Stated
+  extends Pick<Settings, "mode" | "amount" | "packing" | "transform" | "keepExtremes"> {
   fills: string[];
   limits: string[];
 }
@@ -27,6 +28,7 @@ export function settingsIn(config: string): Stated {
     mode,
     amount: stated[KEYS[mode]],
     packing: stated.packing,
+    transform: stated.transform,
     keepExtremes: stated.keep_extremes === true,
     fills: fills.match(/-?\d[-+.\de]*/g) ?? [],
     limits: ends.map((end) => end.replace("null", "")),

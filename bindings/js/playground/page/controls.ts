@@ -1,7 +1,7 @@
 // The form of settings.
 
 import { rules } from "../../generated/rules/rules.js";
-import type { Mode, Packing, Settings } from "../array/settings";
+import { type Mode, type Packing, type Settings, takesTransform } from "../array/settings";
 import type { Extent } from "../array/values";
 import { shownLimits } from "../cf/scaling";
 import type { Summary } from "../worker/workbench";
@@ -43,6 +43,7 @@ const slider = find<HTMLInputElement>("#amount-slider");
 const fill = find<HTMLInputElement>("#fill");
 const limits = ["#valid-min", "#valid-max"].map((id) => find<HTMLInputElement>(id));
 const keepExtremes = find<HTMLInputElement>("#keep-extremes");
+const wavelet = find<HTMLInputElement>("#wavelet");
 const choice = (name: string): RadioNodeList => form.elements.namedItem(name) as RadioNodeList;
 const mode = (): Mode => choice("mode").value as Mode;
 
@@ -78,6 +79,7 @@ export function readSettings(): Settings {
     mode: mode(),
     amount: parseBound(amount.value, MODES[mode()].label),
     packing: choice("packing").value as Packing,
+    transform: wavelet.checked && takesTransform(mode()) ? "wavelet" : undefined,
     fills: readFills(),
     validRange: readLimits(),
     keepExtremes: keepExtremes.checked,
@@ -90,6 +92,13 @@ function refresh(): void {
   setText("#limits label", `Valid range${units}`);
   setText("#mode-hint", MODES[mode()].hint);
   setText("#packing-hint", PACKINGS[choice("packing").value as Packing]);
+  wavelet.disabled = !takesTransform(mode());
+  setText(
+    "#wavelet-hint",
+    wavelet.disabled
+      ? "It needs an absolute or a relative bound."
+      : "For data that is written once: close values may swap, and encoding again adds error.",
+  );
   const distances = stops().map((stop) =>
     Math.abs(Math.log(stop / (Number(amount.value) || 1e-300))),
   );
@@ -141,6 +150,7 @@ function takeConfig(config: string): void {
   const stated = settingsIn(config);
   choice("mode").value = stated.mode;
   choice("packing").value = stated.packing;
+  wavelet.checked = stated.transform === "wavelet";
   keepExtremes.checked = stated.keepExtremes;
   amounts[stated.mode] = spell(stated.amount);
   if (!fill.disabled) fill.value = stated.fills.join(" ");
@@ -162,15 +172,17 @@ export function resetFor(summary: Summary): void {
     field.disabled = /^(bool|bitmask)/.test(summary.dtype);
   }
   keepExtremes.checked = false;
+  wavelet.checked = false;
   span = spanOf(summary);
   if (summary.config) takeConfig(summary.config);
   restoreAmount();
   refresh();
 }
 
-export function choose(value: number, packing: Packing): void {
+export function choose(value: number, packing: Packing, hasWavelet: boolean): void {
   amount.value = spell(value);
   choice("packing").value = packing;
+  wavelet.checked = hasWavelet;
   amount.dispatchEvent(new Event("input", { bubbles: true }));
 }
 

@@ -118,7 +118,7 @@ async function plot(): Promise<void> {
   const current = outcome.errors && {
     maxError: outcome.errors.max,
     size: outcome.size,
-    packing: settings.packing,
+    series: outcome.isTransformed ? ("wavelet" as const) : settings.packing,
   };
   drawPlot({
     elements: array.summary.elements,

@@ -1,7 +1,7 @@
 // The plot of size against error.
 import { scaleLinear } from "d3-scale";
-import { PACKINGS, type Packing } from "../array/settings";
-import type { Trial } from "../worker/workbench";
+import { SERIES, type Series } from "../array/settings";
+import type { Point, Trial } from "../worker/workbench";
 import { choose } from "./controls";
 import { find, setText, svg } from "./dom";
 import { formatNumber, formatSize } from "./format";
@@ -16,7 +16,7 @@ export interface Curves {
   units?: string;
   /** The array was decoded from a linquant file, which may have lost something already. */
   isDecoded?: boolean;
-  current?: { maxError: number; size: number; packing: Packing };
+  current?: Point & { series: Series };
 }
 
 const plot = find<SVGSVGElement>("#plot");
@@ -31,7 +31,11 @@ function draw(): void {
     MARGIN.top,
     height - MARGIN.bottom,
   ];
-  const errors = [...trials, ...(current ? [current] : [])].map(({ maxError }) => maxError);
+  const all = [
+    ...trials.flatMap(({ points }) => Object.values(points)),
+    ...(current ? [current] : []),
+  ];
+  const errors = all.map(({ maxError }) => maxError);
   const logs = errors.filter((error) => error > 0).map((error) => Math.log10(error));
   const hasExact = errors.includes(0);
   const logScale = scaleLinear(
@@ -41,10 +45,7 @@ function draw(): void {
   const x = (error: number): number =>
     error > 0 ? logScale(Math.log10(error)) : left + EXACT_WIDTH / 3;
   const bits = (size: number): number => (8 * size) / elements;
-  const largest = Math.max(
-    current?.size ?? 0,
-    ...trials.flatMap(({ sizes }) => Object.values(sizes)),
-  );
+  const largest = Math.max(0, ...all.map(({ size }) => size));
   const bitScale = scaleLinear([0, bits(largest) || 1], [bottom, top]).nice(4);
   const y = (size: number): number => bitScale(bits(size));
 
@@ -79,25 +80,27 @@ function draw(): void {
     ),
   ];
 
-  const ordered = [...trials].sort((a, b) => a.maxError - b.maxError);
-  const series = PACKINGS.map((packing) => {
-    const points = ordered
-      .map(({ maxError, sizes }) => `${x(maxError)},${y(sizes[packing])}`)
-      .join(" ");
-    const dots = ordered.map(({ amount, maxError, sizes }) => {
-      const title = svg("title", {}, `${amount}, ${packing}: ${formatSize(sizes[packing])}`);
-      const dot = svg("circle", { cx: x(maxError), cy: y(sizes[packing]), r: 3 }, title);
-      dot.addEventListener("click", () => choose(amount, packing));
+  const series = SERIES.map((name) => {
+    const ordered = trials
+      .flatMap(({ amount, points }) => (points[name] ? { amount, ...points[name] } : []))
+      .sort((a, b) => a.maxError - b.maxError);
+    const points = ordered.map(({ maxError, size }) => `${x(maxError)},${y(size)}`).join(" ");
+    const dots = ordered.map(({ amount, maxError, size }) => {
+      const title = svg("title", {}, `${amount}, ${name}: ${formatSize(size)}`);
+      const dot = svg("circle", { cx: x(maxError), cy: y(size), r: 3 }, title);
+      const isWavelet = name === "wavelet";
+      dot.addEventListener("click", () => choose(amount, isWavelet ? "smallest" : name, isWavelet));
       return dot;
     });
-    return svg("g", { class: `series ${packing}` }, svg("polyline", { points }), ...dots);
+    return svg("g", { class: `series ${name}` }, svg("polyline", { points }), ...dots);
   });
+  find(".key .wavelet").hidden = !trials.some(({ points }) => points.wavelet);
   plot.replaceChildren(svg("g", { class: "axes" }, ...axes), ...series);
   if (!current) return;
   const [cx, cy] = [x(current.maxError), y(current.size)];
   const guide = svg("polyline", { points: `${left},${cy} ${cx},${cy} ${cx},${bottom}` });
   plot.append(
-    svg("g", { class: `current ${current.packing}` }, guide, svg("circle", { cx, cy, r: 6.5 })),
+    svg("g", { class: `current ${current.series}` }, guide, svg("circle", { cx, cy, r: 6.5 })),
   );
 }
 

@@ -1,4 +1,4 @@
-// Each point of the plot takes four encodings, so a large array lends it only a part.
+// Each point of the plot takes up to five encodings, so a large array lends it only a part.
 import type { NdArray } from "linquant";
 import { countOf } from "../array/limits";
 

@@ -1,11 +1,11 @@
 // Holds the array, and does all the work on it. The page makes one call at a time.
 import { expose } from "comlink";
-import { type Dtype, decode, encode, type NdArray, resolveConfig } from "linquant";
+import { type Dtype, decode, encode, info, type NdArray, resolveConfig } from "linquant";
 import { fillsOf, unusedFills } from "../array/fills";
 import { countOf } from "../array/limits";
 import { type Planes, planesOf } from "../array/planes";
 import { rawBytesOf, rawSizeOf } from "../array/raw";
-import { optionsOf, PACKINGS, type Packing, type Settings } from "../array/settings";
+import { optionsOf, PACKINGS, type Series, type Settings, takesTransform } from "../array/settings";
 import {
   type Errors,
   type Extent,
@@ -45,21 +45,33 @@ export interface Outcome extends Extent {
   errors?: Errors;
   bound?: number;
   encoded: Blob;
+  isTransformed: boolean;
   warnings: string[];
   unusedFills: Stored[];
 }
 
-/** What one amount costs. Packing changes the size alone. */
+export interface Point {
+  size: number;
+  maxError: number;
+}
+
+/** What one amount costs. */
 export interface Trial {
   amount: number;
-  maxError: number;
-  sizes: Record<Packing, number>;
+  points: Partial<Record<Series, Point>>;
   /** The share of the array that was tried. Below 1, the sizes are estimates. */
   share: number;
 }
 
 let opened: Opened;
 let result: { array: NdArray; decoded: Values; original?: Values };
+
+const IDLE_TRANSFORM =
+  "the wavelet changes nothing here: it is for real floats with two or more axes longer than 1, under a bound above 0";
+
+async function namesTransform(stream: Uint8Array): Promise<boolean> {
+  return "transform" in JSON.parse((await info(stream, { headerOnly: true })).config);
+}
 
 const workbench = {
   /** Takes up another array. If that fails, the last one stays. */
@@ -93,6 +105,8 @@ const workbench = {
     const fills = await fillsOf(options, array.dtype);
     const stream = asItCame ? opened.stream : undefined;
     const bytes = stream?.bytes ?? (await encode(array, options));
+    const isTransformed = await namesTransform(bytes);
+    if (settings.transform && !isTransformed) warnings.push(IDLE_TRANSFORM);
     const copy = stream ? array : await decode(bytes);
     const original = valuesOf(array, fills, stored.validRange, variable?.scaling);
     const decoded = valuesOf(copy, fills, stored.validRange, variable?.scaling);
@@ -108,6 +122,7 @@ const workbench = {
       errors: stream ? undefined : errorsOf(original, decoded),
       bound: (opened.stream?.info.details.error_bound as number | null) ?? undefined,
       encoded: new Blob([bytes]),
+      isTransformed,
       warnings,
       unusedFills: await unusedFills(array, settings.fills),
     };
@@ -123,13 +138,23 @@ const workbench = {
     const fills = await fillsOf(optionsOf(stored), array.dtype);
     const read = (one: NdArray): Values =>
       valuesOf(one, fills, undefined, opened.variable?.scaling);
-    const trial = { amount: settings.amount, sizes: {}, share } as Trial;
+    const errorOf = async (bytes: Uint8Array): Promise<number> =>
+      errorsOf(read(array), read(await decode(bytes))).max;
+    const points: Trial["points"] = {};
+    // Packing changes the size alone.
+    let maxError: number | undefined;
     for (const packing of PACKINGS) {
-      const bytes = await encode(array, optionsOf({ ...stored, packing }));
-      trial.sizes[packing] = bytes.length / share;
-      if (packing === "fast") trial.maxError = errorsOf(read(array), read(await decode(bytes))).max;
+      const bytes = await encode(array, optionsOf({ ...stored, packing, transform: undefined }));
+      maxError ??= await errorOf(bytes);
+      points[packing] = { size: bytes.length / share, maxError };
     }
-    return trial;
+    if (takesTransform(settings.mode) && array.dtype.includes("float")) {
+      const options = optionsOf({ ...stored, packing: "smallest", transform: "wavelet" });
+      const bytes = await encode(array, options);
+      if (await namesTransform(bytes))
+        points.wavelet = { size: bytes.length / share, maxError: await errorOf(bytes) };
+    }
+    return { amount: settings.amount, points, share };
   },
 
   /** The decoded array: a .npy file, or bare elements where NumPy lacks the dtype. */

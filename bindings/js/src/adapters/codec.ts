@@ -61,6 +61,16 @@ function refuseRoundedFills(fills: unknown[]): void {
   }
 }
 
+function refuseTransform({ transform }: Settings): void {
+  if (transform === undefined || transform === null) return;
+  throw new LinquantError(
+    "invalid-config",
+    "the Zarr codec does not write with `transform`: each write to part of a chunk would add error " +
+      "to the rest of it, beyond the bound. Leave it out, or write the data once with " +
+      "`linquant dataset shrink --transform wavelet`, whose chunks the Zarr codec reads",
+  );
+}
+
 /**
  * `JSON.parse` may have rounded a limit outwards. For floats the next double inwards serves, since
  * a value outside comes back exactly. For 64-bit integers that is up to 2,048 away.
@@ -142,6 +152,7 @@ export class ZarritaCodec {
   private async resolve(): Promise<string> {
     const { id, dtype } = this;
     const settings = { ...this.settings };
+    refuseTransform(settings);
     const own = this.metadata.fillValue as FillValue | null;
     if (id === "linquant" && (dtype === "int64" || dtype === "uint64")) {
       refuseRoundedFills([settings.fill_value, own].flat());

@@ -47,15 +47,20 @@ type Mode =
 export type CodecOptions =
   | (Mode & {
       codec?: "linquant";
-      /** Changes the size and the speed, never the decoded values. */
+      /** Changes the size and the speed; without a `transform`, never the decoded values. */
       packing?: "plain" | "fast" | "small" | "smallest";
+      /**
+       * With `absError` or `relError`, the smallest streams of smooth fields of floats that are written
+       * once. Close values may swap their order, equal ones may part, and encoding again adds error.
+       */
+      transform?: "wavelet" | null;
       /** Up to four values that mark missing data, and come back exactly. */
       fillValue?: FillValue | readonly FillValue[];
       /** Values within these limits stay within them. The limits, and values outside, come back exactly. */
       validRange?: readonly [low: Limit, high: Limit];
       /** Each tile's least and greatest values come back exactly, and nothing decodes beyond them. */
       keepExtremes?: boolean;
-      /** One side for each axis. Cut to the array, a tile holds at most 65,536 numbers. */
+      /** One side for each axis. Cut to the array, a tile holds at most 65,536 numbers, or 262,144 under the transform. */
       tileShape?: readonly number[];
     })
   | { codec: "linear-quantize.rs"; bits: number }

@@ -252,6 +252,34 @@ test("a point of the plot sets its bound and packing", async () => {
   );
 });
 
+test("the wavelet has a line in the plot, and gives the command line's bytes", async () => {
+  await page.getByRole("button", { name: "Weather", exact: true }).click();
+  await settled();
+  await page.getByRole("radio", { name: "Absolute" }).check();
+  await page.getByLabel("Wavelet, for").uncheck();
+  await page.fill("#amount", "0");
+  writeFileSync(join(folder, "weather.npy"), (await save("decoded")).bytes);
+  await page.waitForSelector("#plot[aria-busy=false]");
+  const point = page.locator("#plot .series.wavelet circle").nth(9);
+  const [, size] = /, wavelet: (.*)/.exec(await point.textContent());
+  await point.dispatchEvent("click");
+  assert.equal(await text("#size .value"), size);
+  assert.match(await text("#python-line"), /packing="smallest", transform="wavelet"/);
+  const command = await text("#shell-line");
+  assert.match(command, /--transform wavelet/);
+  cli(command.replace("linquant ", ""));
+  assert.deepEqual((await save("encoded")).bytes, read("weather.lq"));
+
+  await page.getByRole("radio", { name: "Bits" }).check();
+  assert.ok(await page.isDisabled("#wavelet"));
+  assert.doesNotMatch(await text("#shell-line"), /wavelet/);
+  await open("weather.lq");
+  assert.ok(await page.isChecked("#wavelet"));
+  await open("series.npy");
+  await page.getByLabel("Wavelet, for").check();
+  assert.match(await text("#warnings"), /changes nothing/);
+});
+
 test("the plot of a large array says that it is an estimate, and is close", async () => {
   await open("long.npy");
   await page.getByText("Estimated from the middle 20% of the array.").waitFor();
