@@ -20,6 +20,7 @@ import plot
 import requirements
 import sizes
 import speeds
+import wavelet
 import zarr_reads
 from report import Report
 
@@ -35,6 +36,7 @@ PARTS = (
     "binding",
     "hdf5",
     "zarr",
+    "wavelet",
 )
 
 
@@ -60,11 +62,19 @@ def main() -> None:
     if options.component:
         linquant._core.Sandbox = functools.partial(linquant._core.Sandbox, options.component)
     arrays = fields.load(options.folder) if options.folder else fields.generate()
-    arrays = {name: array for name, array in arrays.items() if re.search(options.arrays, name)}
+    archive = {}
+    if "wavelet" in options.parts:
+        folder = options.folder
+        archive = fields.load(folder / "archive") if folder else fields.generate_archive()
+    arrays, archive = (
+        {name: array for name, array in each.items() if re.search(options.arrays, name)}
+        for each in (arrays, archive)
+    )
     codecs = [c for c in contenders.ALL if re.search(options.codecs, c.name, re.IGNORECASE)]
-    if not arrays or not codecs:
-        raise SystemExit(f"no {'codec' if arrays else 'array'} is left to compare")
-    name, timed = max(arrays.items(), key=lambda item: item[1].size)
+    available = arrays or (archive if set(options.parts) == {"wavelet"} else {})
+    if not available or not codecs:
+        raise SystemExit(f"no {'codec' if available else 'array'} is left to compare")
+    name, timed = max(available.items(), key=lambda item: item[1].size)
 
     report = Report(f"{name}, {timed.dtype} of shape {timed.shape}")
     if "sizes" in options.parts:
@@ -85,6 +95,8 @@ def main() -> None:
         hdf5.compare(report, timed, options.rounds)
     if "zarr" in options.parts:
         zarr_reads.compare(report, timed, options.rounds)
+    if "wavelet" in options.parts:
+        wavelet.compare(report, arrays, archive, options.rounds)
 
     options.out.mkdir(parents=True, exist_ok=True)
     report.save(options.out / "peers.md")

@@ -38,3 +38,14 @@ def generate() -> dict[str, np.ndarray]:
         "signal": turbulence((200_000,), 1, seed=5),
     }
     return {name: array.astype("f4") for name, array in arrays.items()}
+
+
+def generate_archive() -> dict[str, np.ndarray]:
+    """Fields at an archive's resolution, which are smooth from point to point."""
+    shape = 721, 1440
+    arrays = {
+        "height": 10_000 + 500 * turbulence(shape, 2.8, seed=6),
+        "pressure": 101_000 + 1200 * turbulence(shape, 2.4, seed=7),
+        "waves": np.where(land(shape, 0.3), np.nan, np.exp(turbulence(shape, 2.4, seed=8) / 2)),
+    }
+    return {name: array.astype("f4") for name, array in arrays.items()}

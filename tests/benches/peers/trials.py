@@ -1,12 +1,14 @@
 """Runs a codec on an array, and measures its size and its error."""
 
 import sys
+import zlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numcodecs
 import numpy as np
 from contenders import Contender, Setup, value_range
+from scipy import ndimage
 
 # Most peers round after they quantise, which takes them a hair over the bound.
 PEERS_ALLOWANCE = 1.01
@@ -37,15 +39,18 @@ def run(setup: Setup, array: np.ndarray, mask_bytes: int = 0) -> Trial:
 def inputs(codec: Contender, array: np.ndarray) -> Iterable[tuple[np.ndarray, int]]:
     """What to give a codec, with the size of the mask that goes beside it.
 
-    Most peers hold no NaN. They get each of two fills that widen no range, and a compressed mask.
+    Most peers hold no NaN. They get each of three fills that widen no range, and a packed mask.
     """
     finite = np.isfinite(array)
     if codec.is_ours or finite.all():
         return [(array, 0)]
-    mask_bytes = len(numcodecs.Zstd(level=19).encode(np.packbits(finite)))
+    mask = np.packbits(finite)
+    mask_bytes = min(len(numcodecs.Zstd(level=19).encode(mask)), len(zlib.compress(mask, 9)))
     level = np.where(finite, array, array[finite].mean())
     last_finite = np.maximum.accumulate(np.where(finite.ravel(), np.arange(array.size), 0))
-    return [(level, mask_bytes), (level.ravel()[last_finite].reshape(array.shape), mask_bytes)]
+    nearest = ndimage.distance_transform_edt(~finite, return_distances=False, return_indices=True)
+    fills = level, level.ravel()[last_finite].reshape(array.shape), array[tuple(nearest)]
+    return [(filled, mask_bytes) for filled in fills]
 
 
 def within(codec: Contender, array: np.ndarray, share: float) -> Trial:
