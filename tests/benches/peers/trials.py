@@ -12,6 +12,7 @@ from scipy import ndimage
 
 # Most peers round after they quantise, which takes them a hair over the bound.
 PEERS_ALLOWANCE = 1.01
+SMOOTHING_PASSES = 30
 
 
 class Trial(NamedTuple):
@@ -39,7 +40,7 @@ def run(setup: Setup, array: np.ndarray, mask_bytes: int = 0) -> Trial:
 def inputs(codec: Contender, array: np.ndarray) -> Iterable[tuple[np.ndarray, int]]:
     """What to give a codec, with the size of the mask that goes beside it.
 
-    Most peers hold no NaN. They get each of three fills that widen no range, and a packed mask.
+    Most peers hold no NaN. They get each of four fills that widen no range, and a packed mask.
     """
     finite = np.isfinite(array)
     if codec.is_ours or finite.all():
@@ -49,7 +50,10 @@ def inputs(codec: Contender, array: np.ndarray) -> Iterable[tuple[np.ndarray, in
     level = np.where(finite, array, array[finite].mean())
     last_finite = np.maximum.accumulate(np.where(finite.ravel(), np.arange(array.size), 0))
     nearest = ndimage.distance_transform_edt(~finite, return_distances=False, return_indices=True)
-    fills = level, level.ravel()[last_finite].reshape(array.shape), array[tuple(nearest)]
+    smooth = spread = array[tuple(nearest)]
+    for _ in range(SMOOTHING_PASSES):
+        smooth = np.where(finite, array, ndimage.uniform_filter(smooth, 3))
+    fills = level, level.ravel()[last_finite].reshape(array.shape), spread, smooth
     return [(filled, mask_bytes) for filled in fills]
 
 
