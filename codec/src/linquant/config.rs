@@ -4,8 +4,9 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use serde_json::Value;
 
+use super::body::{Transform, tile_shape};
 use super::codes::Packing;
-use super::container::{self, Header, Mode, tile_shape};
+use super::container::{self, Header, Mode};
 use super::fill;
 use super::numbers::scalar::Scalar;
 use super::valid_range::ValidRange;
@@ -31,12 +32,15 @@ fn packing_name(packing: Packing) -> &'static str {
     }
 }
 
-const SETTINGS: [&str; 10] = [
+const WAVELET: &str = "wavelet";
+
+const SETTINGS: [&str; 11] = [
     "abs_error",
     "rel_error",
     "pointwise_error",
     "bits",
     "packing",
+    "transform",
     "fill_value",
     "zero_padding",
     "valid_range",
@@ -49,6 +53,7 @@ const SETTINGS: [&str; 10] = [
 pub struct Config {
     mode: Mode,
     packing: Packing,
+    transform: Option<Transform>,
     /// As it was spelled: only a dtype gives it a meaning. Null if there is none.
     fill_value: Value,
     zero_padding: bool,
@@ -70,6 +75,13 @@ impl Config {
                     Packing::Fast
                 }
             };
+        let transform =
+            settings::choice(&settings, "transform", &[WAVELET])?.map(|_| Transform::Wavelet);
+        ensure!(
+            transform.is_none() || matches!(mode, Mode::AbsError(_) | Mode::RelError { .. }),
+            InvalidConfig,
+            "`transform` goes with `abs_error` or `rel_error`, not with `bits` or `pointwise_error`"
+        );
         let mut take = |key: &str| settings.remove(key).unwrap_or_default();
         let fill_value = take("fill_value");
         fill::check_spelling(&fill_value)?;
@@ -81,17 +93,27 @@ impl Config {
         let (zero_padding, keep_extremes) = (switch("zero_padding")?, switch("keep_extremes")?);
         let valid_range = ValidRange::from_json(take("valid_range"))?;
         let tile_shape = sides(&take("tile_shape"))?;
-        Ok(Self { mode, packing, fill_value, zero_padding, valid_range, keep_extremes, tile_shape })
+        Ok(Self {
+            mode,
+            packing,
+            transform,
+            fill_value,
+            zero_padding,
+            valid_range,
+            keep_extremes,
+            tile_shape,
+        })
     }
 
     /// The config that wrote a stream.
     fn of(header: &Header) -> Self {
-        let Header { dtype, ref shape, mode, packing, limits, .. } = *header;
+        let Header { dtype, ref shape, mode, packing, limits, transform, .. } = *header;
         let was_asked_for =
-            dtype.bits() > 1 && header.tile_shape != tile_shape::choose(dtype, shape);
+            dtype.bits() > 1 && header.tile_shape != tile_shape::choose(dtype, shape, transform);
         Self {
             mode,
             packing,
+            transform,
             fill_value: fill::to_json(&header.fills, dtype),
             zero_padding: header.zero_padding,
             valid_range: ValidRange::of([limits.low, limits.high], dtype),
@@ -148,6 +170,7 @@ impl Config {
             }
         }
         add("packing", &packing_name(self.packing).into());
+        add("transform", &self.transform.map(|Transform::Wavelet| WAVELET).into());
         add("fill_value", &self.fill_value);
         add("zero_padding", &self.zero_padding.then_some(true).into());
         add("valid_range", &self.valid_range.to_json());
@@ -161,18 +184,20 @@ impl Config {
 pub fn writer(config: &Config, array: &ArrayType) -> Result<Box<dyn Writer>> {
     let (dtype, shape) = (array.element().dtype()?, array.shape());
     let [low, high] = config.valid_range.to_bits(dtype)?;
+    let transform = config.transform.filter(|_| config.mode.takes_transform(dtype, shape));
     let header = Header {
         dtype,
         shape: shape.to_vec(),
         tile_shape: match &config.tile_shape {
-            Some(asked) => tile_shape::fit(asked, dtype, shape)?,
-            None => tile_shape::choose(dtype, shape),
+            Some(asked) => tile_shape::fit(asked, dtype, shape, transform)?,
+            None => tile_shape::choose(dtype, shape, transform),
         },
         mode: config.mode,
         packing: config.packing,
         fills: fill::to_bytes(&config.fill_value, dtype)?,
         zero_padding: config.zero_padding,
         limits: Limits { low, high, keep_extremes: config.keep_extremes },
+        transform,
     };
     Ok(container::writer(header, array))
 }

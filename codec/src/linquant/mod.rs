@@ -8,7 +8,8 @@
 //! | `container` | The header, the frames and the index |
 //! | `version` | Which format version each feature needs |
 //! | `valid_range`, `fill` | Limits and fill values, between JSON and bits |
-//! | `body` | One tile: its kind, exceptions and mask |
+//! | `body` | One tile: its shape, kind, exceptions and mask |
+//! | `transform` | The wavelet, from values in units of the bound to bytes and back |
 //! | `values` | Numbers to codes and back. These decide every value |
 //! | `codes` | Codes to bytes and back. These lose nothing |
 //! | `numbers` | What the stages share: scalars, extents, sentinels, masks, geometry, scratch space |
@@ -20,6 +21,7 @@ mod config;
 mod container;
 mod fill;
 mod numbers;
+mod transform;
 mod valid_range;
 mod values;
 mod version;

@@ -1,18 +1,21 @@
 //! Which format version each feature needs. A stream has the least that its settings allow, so
 //! that as many readers as possible can open it.
 
-use super::body::Recipe;
+use super::body::{Recipe, Transform};
 use super::codes::Packing;
 use super::values::{Limits, Precision};
 
 /// The newest version that this release reads.
-pub const NEWEST: u8 = 2;
+pub const NEWEST: u8 = 3;
 
 /// The first version whose header holds limits.
 pub const WITH_LIMITS: u8 = 2;
 
+/// The first whose header names a transform.
+pub const WITH_TRANSFORM: u8 = 3;
+
 pub fn needed(recipe: &Recipe) -> u8 {
-    let Recipe { precision, packing, limits, fills: _, zero_padding: _ } = recipe;
+    let Recipe { precision, packing, limits, transform, fills: _, zero_padding: _ } = recipe;
     let for_precision = match precision {
         Precision::Within(_) | Precision::Bits(_) => 1,
         Precision::Pointwise { .. } => 2,
@@ -26,5 +29,9 @@ pub fn needed(recipe: &Recipe) -> u8 {
         Limits { low: None, high: None, keep_extremes: false } => 1,
         Limits { .. } => WITH_LIMITS,
     };
-    for_limits.max(for_precision).max(for_packing)
+    let for_transform = match transform {
+        None => 1,
+        Some(Transform::Wavelet) => WITH_TRANSFORM,
+    };
+    for_limits.max(for_precision).max(for_packing).max(for_transform)
 }

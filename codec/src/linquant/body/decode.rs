@@ -4,39 +4,57 @@ use alloc::vec::Vec;
 
 use super::exceptions::Exceptions;
 use super::kind::Kind;
-use super::tile_codec::TileCodec;
+use super::tile_codec::{TILE_NUMBERS, TileCodec};
 use crate::error::Result;
-use crate::linquant::codes::{self, Layout, Sink};
+use crate::linquant::codes::{self, Coding, Layout, Sink};
 use crate::linquant::values::Quantizer;
-use crate::linquant::wire::cursor::Cursor;
+use crate::linquant::wire::cursor::{Cursor, malformed};
 use crate::word::Word;
 
 impl TileCodec {
     /// Decodes the body that starts at `start` of `bytes`.
     pub fn decode(&self, bytes: Vec<u8>, start: usize) -> Result<Vec<u8>> {
-        let (scalar, geometry, mut cursor) = (self.scalar, &self.geometry, Cursor::new(bytes));
-        let length = geometry.count * scalar.bytes;
+        let mut cursor = Cursor::new(bytes);
         cursor.advance(start)?;
-        let Kind::Coded { coding, wide, has_exceptions } = Kind::from_byte(cursor.byte()?)? else {
-            let data = cursor.take(length)?.to_vec();
-            return cursor.finish().map(|()| data);
+        let data = match Kind::from_byte(cursor.byte()?, self.transform.is_some())? {
+            Kind::Raw => cursor.take(self.geometry.count * self.scalar.bytes)?.to_vec(),
+            Kind::Coded { .. } if self.geometry.count as u64 > TILE_NUMBERS => {
+                return Err(malformed("it is too large for its kind"));
+            }
+            Kind::Coded { coding, wide, has_exceptions } => {
+                self.decode_codes(coding, wide, has_exceptions, &mut cursor)?
+            }
+            Kind::Wavelet { has_exceptions } => self.decode_wavelet(has_exceptions, &mut cursor)?,
+            Kind::Pieces => self.decode_pieces(&mut cursor)?,
         };
+        cursor.finish().map(|()| data)
+    }
+
+    fn decode_codes(
+        &self,
+        coding: Coding,
+        wide: bool,
+        has_exceptions: bool,
+        cursor: &mut Cursor,
+    ) -> Result<Vec<u8>> {
+        let (scalar, geometry) = (self.scalar, &self.geometry);
+        let length = geometry.count * scalar.bytes;
         let exceptions =
-            has_exceptions.then(|| Exceptions::read(scalar, geometry, &mut cursor)).transpose()?;
-        let quantizer = Quantizer::read(scalar, self.precision, self.limits, &mut cursor)?;
+            has_exceptions.then(|| Exceptions::read(scalar, geometry, cursor)).transpose()?;
+        let quantizer = Quantizer::read(scalar, self.precision, self.limits, cursor)?;
         let layout = Layout { geometry, mask: exceptions.as_ref().map(|it| &it.mask) };
         let mut numbers = Numbers { data: Vec::with_capacity(length), quantizer };
         match wide {
             false => {
                 numbers.quantizer.expect_narrow_codes(geometry.count);
-                codes::decode::<u32>(&mut cursor, coding, layout, &mut numbers)?
+                codes::decode::<u32>(cursor, coding, layout, &mut numbers)?
             }
-            true => codes::decode::<u64>(&mut cursor, coding, layout, &mut numbers)?,
+            true => codes::decode::<u64>(cursor, coding, layout, &mut numbers)?,
         }
         if let Some(exceptions) = exceptions {
             exceptions.restore(&mut numbers.data);
         }
-        cursor.finish().map(|()| numbers.data)
+        Ok(numbers.data)
     }
 }
 

@@ -15,17 +15,19 @@ use crate::word::Word;
 
 impl TileCodec {
     /// Appends the body to `output`.
-    pub fn encode(mut self, mut data: Vec<u8>, output: &mut Vec<u8>) -> Result<()> {
-        let (scalar, start, raw_length) = (self.scalar, output.len(), data.len());
-        if self.precision.is_grid() {
-            self.missing.forget_padding();
+    pub fn encode(&self, data: Vec<u8>, output: &mut Vec<u8>) -> Result<()> {
+        if self.transform.is_none() {
+            return self.encode_codes(data, output);
         }
-        let (mut extent, mut exceptions) = (Extent::of(scalar, &data), None);
-        if let Some(mask) = self.missing.find_missing(&data, extent) {
-            self.set_aside(mask, &mut data, &mut exceptions);
-            extent = Extent::of(scalar, &data);
-        }
-        let sentinels = self.set_sentinels_aside(&mut data, &mut extent, &mut exceptions);
+        let start = output.len();
+        self.encode_transformed(&data, output)?;
+        self.make_raw_if_shorter(start, output)
+    }
+
+    /// For a tile of at most [`TILE_NUMBERS`](super::tile_codec::TILE_NUMBERS).
+    pub(super) fn encode_codes(&self, mut data: Vec<u8>, output: &mut Vec<u8>) -> Result<()> {
+        let (scalar, start) = (self.scalar, output.len());
+        let (extent, mut exceptions, sentinels) = self.set_missing_aside(&mut data);
         let mut quantizer = Quantizer::fit(scalar, self.precision, self.limits, &data, extent);
         if let Some(mask) = self.find_overshoots(&sentinels, &quantizer, &data, extent) {
             self.set_aside(mask, &mut data, &mut exceptions);
@@ -47,8 +49,11 @@ impl TileCodec {
             true => codes::encode::<u64>(numbers, self.packing, layout, output),
         };
         output[start] = Kind::Coded { coding, wide, has_exceptions: mask.is_some() }.to_byte();
+        self.make_raw_if_shorter(start, output)
+    }
 
-        if output.len() - start > raw_length {
+    fn make_raw_if_shorter(&self, start: usize, output: &mut Vec<u8>) -> Result<()> {
+        if output.len() - start > self.geometry.count * self.scalar.bytes {
             let decoded = self.decode(output.split_off(start), 0)?;
             output.push(Kind::Raw.to_byte());
             output.extend(decoded);
@@ -56,8 +61,27 @@ impl TileCodec {
         Ok(())
     }
 
+    /// Returns the extent of the other numbers, the exceptions, and the sentinels among those.
+    pub(super) fn set_missing_aside(
+        &self,
+        data: &mut [u8],
+    ) -> (Extent, Option<Exceptions>, Vec<u64>) {
+        let (mut extent, mut exceptions) = (Extent::of(self.scalar, data), None);
+        if let Some(mask) = self.missing.find_missing(data, extent) {
+            self.set_aside(mask, data, &mut exceptions);
+            extent = Extent::of(self.scalar, data);
+        }
+        let sentinels = self.set_sentinels_aside(data, &mut extent, &mut exceptions);
+        (extent, exceptions, sentinels)
+    }
+
     /// Makes exceptions of these numbers too, and covers them.
-    fn set_aside(&self, mut mask: Mask, data: &mut [u8], exceptions: &mut Option<Exceptions>) {
+    pub(super) fn set_aside(
+        &self,
+        mut mask: Mask,
+        data: &mut [u8],
+        exceptions: &mut Option<Exceptions>,
+    ) {
         if let Some(earlier) = exceptions {
             earlier.restore(data);
             mask.add(&earlier.mask);

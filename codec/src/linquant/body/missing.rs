@@ -13,6 +13,7 @@ use crate::linquant::values::Limits;
 const EVEN_POSITIONS: u64 = 0x5555_5555_5555_5555;
 
 /// What marks a number of a stream as missing.
+#[derive(Clone)]
 pub struct Missing {
     scalar: Scalar,
     valid_range: Option<Extent>,
@@ -43,7 +44,6 @@ impl Missing {
         }
     }
 
-    /// Zero is on every grid, so it needs no help to come back.
     pub fn forget_padding(&mut self) {
         self.padding = None;
     }

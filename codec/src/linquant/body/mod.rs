@@ -5,7 +5,10 @@ mod encode;
 mod exceptions;
 mod kind;
 mod missing;
+mod pieces;
 mod tile_codec;
+pub mod tile_shape;
+mod wavelet;
 
 pub use missing::Missing;
-pub use tile_codec::{Recipe, TILE_NUMBERS, TileCodec};
+pub use tile_codec::{Recipe, TileCodec, Transform, most_numbers};

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::array_type::ArrayType;
 use crate::error::{Result, ensure, error};
-use crate::linquant::body::{Recipe, TILE_NUMBERS, TileCodec};
+use crate::linquant::body::{Recipe, TileCodec, Transform, most_numbers};
 use crate::protocol::{Tile, TileCoder, TileOutput, serialise};
 use crate::word::Word;
 
@@ -15,7 +15,9 @@ pub const LENGTH_BYTES: u64 = 4;
 pub const CHECKSUM_BYTES: u64 = 4;
 
 /// The most bytes between a frame's length and its checksum: a kind, and the widest raw numbers.
-pub const MAX_BODY_BYTES: u64 = 1 + 8 * TILE_NUMBERS;
+pub fn max_body_bytes(transform: Option<Transform>) -> u64 {
+    1 + 8 * most_numbers(transform)
+}
 
 pub fn hash(bytes: &[u8], seed: u64) -> u64 {
     xxh3_64_with_seed(bytes, seed)
@@ -67,7 +69,7 @@ impl TileCoder for Coder {
     fn encode(&self, array: &ArrayType, tile: &Tile, data: Vec<u8>) -> Result<TileOutput> {
         let start = self.body_start();
         let mut frame = vec![0; start];
-        TileCodec::new(&self.recipe, array, tile)?.encode(data, &mut frame)?;
+        TileCodec::new(&self.recipe, array, tile)?.for_encoding().encode(data, &mut frame)?;
         let length = (frame.len() - start) as u32;
         frame[..start].copy_from_slice(&length.to_le_bytes()[..start]);
         frame.extend(self.checksum(tile, &frame[start..]));

@@ -5,11 +5,10 @@ use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::tile_shape;
 use crate::array_type::{ArrayType, Element};
 use crate::dtype::{Dtype, Number};
 use crate::error::{Error, Result, ensure, error};
-use crate::linquant::body::Recipe;
+use crate::linquant::body::{Recipe, Transform, tile_shape};
 use crate::linquant::codes::Packing;
 use crate::linquant::fill::{self, MAX_FILLS};
 use crate::linquant::numbers::scalar::Scalar;
@@ -32,6 +31,15 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// Whether a transform changes anything for such an array.
+    pub fn takes_transform(self, dtype: Dtype, shape: &[u64]) -> bool {
+        matches!(self, Self::AbsError(size) | Self::RelError { share: size, .. } if size > 0.0)
+            && Scalar::of(dtype).is_float()
+            && dtype.components() == 1
+            && !shape.contains(&0)
+            && shape.iter().filter(|&&length| length > 1).count() >= 2
+    }
+
     pub fn precision(self) -> Precision {
         match self {
             Self::AbsError(bound) | Self::RelError { bound, .. } => Precision::Within(bound),
@@ -55,6 +63,8 @@ pub struct Header {
     /// They follow the rest, in the versions that have them.
     #[serde(skip)]
     pub limits: Limits,
+    #[serde(skip)]
+    pub transform: Option<Transform>,
 }
 
 pub fn cut_short() -> Error {
@@ -66,7 +76,8 @@ impl Header {
         let version = version::needed(&self.recipe());
         let limits =
             if version >= version::WITH_LIMITS { serialise(&self.limits) } else { Vec::new() };
-        [&MAGIC[..], &[version], &serialise(self), &limits].concat()
+        let transform = self.transform.as_ref().map(serialise).unwrap_or_default();
+        [&MAGIC[..], &[version], &serialise(self), &limits, &transform].concat()
     }
 
     /// The header at the start of `bytes`, not yet checked, and its length.
@@ -91,7 +102,11 @@ impl Header {
                 true => postcard::take_from_bytes(rest)?,
                 false => (Limits::default(), rest),
             };
-            Ok((Self { limits, ..header }, bytes.len() - rest.len()))
+            let (transform, rest) = match version >= version::WITH_TRANSFORM {
+                true => postcard::take_from_bytes(rest).map(|(it, rest)| (Some(it), rest))?,
+                false => (None, rest),
+            };
+            Ok((Self { limits, transform, ..header }, bytes.len() - rest.len()))
         });
         match fields {
             Ok((header, length)) if version::needed(&header.recipe()) == version => {
@@ -104,7 +119,7 @@ impl Header {
             // The only objection that serde itself can raise here is to an unknown variant.
             Err(postcard::Error::SerdeDeCustom) => Err(error!(
                 Unsupported,
-                "the stream uses an unknown dtype, mode or packing; \
+                "the stream uses an unknown dtype, mode, packing or transform; \
                  a newer linquant is needed, unless the stream is damaged"
             )),
             Err(_) => Err(cut_short()),
@@ -130,6 +145,8 @@ impl Header {
             Err(damaged("its fill values do not suit its dtype"))
         } else if !self.limits.is_valid(scalar) || has_range && scalar.number == Number::Truth {
             Err(damaged("its valid range does not suit its dtype"))
+        } else if self.transform.is_some() && !self.mode.takes_transform(self.dtype, &self.shape) {
+            Err(damaged("its transform does not suit its dtype, shape or mode"))
         } else if !self.has_valid_tiles(array.count()) {
             Err(damaged("its tile shape does not suit its shape"))
         } else {
@@ -138,7 +155,7 @@ impl Header {
     }
 
     fn has_valid_tiles(&self, count: u64) -> bool {
-        let capacity = tile_shape::capacity(self.dtype);
+        let capacity = tile_shape::capacity(self.dtype, self.transform);
         let fits = |(side, length): (&u64, &u64)| (1..=*length).contains(side);
         match self.tile_shape[..] {
             [] => count <= capacity,
@@ -160,7 +177,7 @@ impl Header {
     pub fn tiling(&self) -> Tiling {
         match (self.dtype.bits(), self.is_indexed()) {
             (1, true) => Tiling::Runs(self.tile_shape[0]),
-            (1, false) => Tiling::Runs(tile_shape::capacity(self.dtype)),
+            (1, false) => Tiling::Runs(tile_shape::capacity(self.dtype, self.transform)),
             (_, true) => Tiling::Blocks(self.tile_shape.clone()),
             (_, false) => Tiling::Blocks(self.shape.clone()),
         }
@@ -177,6 +194,7 @@ impl Header {
             fills: self.fills.clone(),
             zero_padding: self.zero_padding,
             limits: self.limits,
+            transform: self.transform,
         }
     }
 

@@ -3,7 +3,6 @@
 mod frame;
 mod header;
 mod reader;
-pub mod tile_shape;
 mod writer;
 
 pub use frame::Coder;

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, string::String};
 
-use super::frame::{self, CHECKSUM_BYTES, Coder, LENGTH_BYTES, MAX_BODY_BYTES, checksum, hash};
+use super::frame::{self, CHECKSUM_BYTES, Coder, LENGTH_BYTES, checksum, hash};
 use super::header::{self, Header, cut_short};
 use crate::array_type::Span;
 use crate::error::{Result, ensure};
@@ -12,7 +12,6 @@ use crate::protocol::{Opened, Poll, Reader, StreamInfo, Window, serialise};
 const INDEX_PAGE: u64 = 1024;
 
 const MIN_FRAME_BYTES: u64 = LENGTH_BYTES + 1 + CHECKSUM_BYTES;
-const MAX_FRAME_BYTES: u64 = LENGTH_BYTES + MAX_BODY_BYTES + CHECKSUM_BYTES;
 
 /// The bytes of `$span`, or else returns a request for `$fetch`, which must include them.
 macro_rules! fetched {
@@ -41,13 +40,7 @@ pub fn open(
     let array = header.check()?;
     let start = header_length as u64 + if sealed { CHECKSUM_BYTES } else { 0 };
     let reader: Box<dyn Reader> = if header.is_indexed() {
-        Box::new(Frames::new(
-            header.tile_count(),
-            frame::offset_bytes(&array),
-            start,
-            seed,
-            length,
-        )?)
+        Box::new(Frames::new(&header, frame::offset_bytes(&array), start, seed, length)?)
     } else {
         if sealed {
             ensure_end(&rest[CHECKSUM_BYTES as usize..])?;
@@ -98,6 +91,7 @@ struct Frames {
     tiles: u64,
     wanted_end: u64,
     offset_bytes: u64,
+    max_body_bytes: u64,
     first_frame: u64,
     /// Where the index starts; unknown on a pipe.
     index_start: Option<u64>,
@@ -115,12 +109,13 @@ struct Frames {
 
 impl Frames {
     fn new(
-        tiles: u64,
+        header: &Header,
         offset_bytes: u64,
         start: u64,
         seed: u64,
         length: Option<u64>,
     ) -> Result<Self> {
+        let tiles = header.tile_count();
         let least = tiles
             .checked_mul(MIN_FRAME_BYTES + offset_bytes)
             .and_then(|frames| frames.checked_add(start + CHECKSUM_BYTES));
@@ -131,6 +126,7 @@ impl Frames {
             tiles,
             wanted_end: tiles,
             offset_bytes,
+            max_body_bytes: frame::max_body_bytes(header.transform),
             first_frame: start,
             index_start: length.map(|length| length - CHECKSUM_BYTES - tiles * offset_bytes),
             passed: 0,
@@ -162,7 +158,8 @@ impl Frames {
         let length = end.wrapping_sub(start);
         if start > end
             || end > index_start
-            || !(MIN_FRAME_BYTES..=MAX_FRAME_BYTES).contains(&length)
+            || !(MIN_FRAME_BYTES..=LENGTH_BYTES + self.max_body_bytes + CHECKSUM_BYTES)
+                .contains(&length)
         {
             return Err(cut_short());
         }
@@ -175,7 +172,7 @@ impl Frames {
             let start = self.position;
             let needed = start..start + LENGTH_BYTES;
             let body = little_endian(exactly(fetched!(window, needed, needed), &needed)?);
-            if body > MAX_BODY_BYTES {
+            if body > self.max_body_bytes {
                 return Err(cut_short());
             }
             self.position += LENGTH_BYTES + body + CHECKSUM_BYTES;

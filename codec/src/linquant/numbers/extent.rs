@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::scalar::Scalar;
+use crate::error::Result;
+use crate::linquant::wire::cursor::{Cursor, malformed};
 use crate::simd;
 use crate::word::{Word, with_word, words};
 
@@ -18,6 +20,16 @@ impl Extent {
     pub fn of(scalar: Scalar, data: &[u8]) -> Self {
         let (min, max) = with_word!(scalar.bytes, W => rank_range::<W>(scalar, data));
         Self { min: scalar.with_rank(min), max: scalar.with_rank(max) }
+    }
+
+    /// Reads the least number and the greatest.
+    pub fn read(scalar: Scalar, cursor: &mut Cursor) -> Result<Self> {
+        let min = scalar.read(cursor.take(scalar.bytes)?);
+        let extent = Self { min, max: scalar.read(cursor.take(scalar.bytes)?) };
+        match extent.is_finite_and_ordered(scalar) {
+            true => Ok(extent),
+            false => Err(malformed("its minimum and maximum are not finite and in order")),
+        }
     }
 
     /// That of all finite numbers.

@@ -1,5 +1,6 @@
 //! What every stage knows of a tile's numbers.
 
+pub mod block;
 pub mod clamp;
 #[cfg(test)]
 mod edge_tests;

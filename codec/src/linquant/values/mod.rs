@@ -12,6 +12,8 @@ mod quantizer;
 pub mod share;
 #[cfg(test)]
 mod testing;
+mod units;
 
 pub use self::precision::{Limits, Precision};
 pub use self::quantizer::Quantizer;
+pub use self::units::Units;

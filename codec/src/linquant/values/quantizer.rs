@@ -17,7 +17,7 @@ use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scalar::Scalar;
 use crate::linquant::numbers::scratch::Scratch;
-use crate::linquant::wire::cursor::{Cursor, malformed, push_varint};
+use crate::linquant::wire::cursor::{Cursor, push_varint};
 use crate::simd;
 use crate::word::{Blank, Word, with_word, words};
 
@@ -78,12 +78,7 @@ impl Quantizer {
     ) -> Result<Self> {
         let mut quantizer = Self::new(scalar, precision, limits, Extent::default());
         if quantizer.stores_extent {
-            let min = scalar.read(cursor.take(scalar.bytes)?);
-            let extent = Extent { min, max: scalar.read(cursor.take(scalar.bytes)?) };
-            if !extent.is_finite_and_ordered(scalar) {
-                return Err(malformed("its minimum and maximum are not finite and in order"));
-            }
-            quantizer = Self::new(scalar, precision, limits, extent);
+            quantizer = Self::new(scalar, precision, limits, Extent::read(scalar, cursor)?);
         }
         if let Some(grid) = quantizer.mapping.as_mut().and_then(|it| it.as_gapped()) {
             *grid.gap() = cursor.varint()?;

@@ -62,6 +62,10 @@ impl Cursor {
         Ok(&self.advance(count)?[..count])
     }
 
+    pub fn take_rest(&mut self) -> &[u8] {
+        &self.bytes[core::mem::replace(&mut self.at, self.end)..self.end]
+    }
+
     pub fn byte(&mut self) -> Result<u8> {
         Ok(self.take(1)?[0])
     }

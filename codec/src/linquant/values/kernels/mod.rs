@@ -25,6 +25,7 @@ use self::levels::{
     encode_long_levels,
 };
 pub use self::rescale::{MAX_QUOTIENT, Rescale};
+pub use self::ruler::Ruler;
 use self::stored::{Bfloat16, Float16, Float32, Float64, InDoubles, InSingles, Integer};
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::scalar::Scalar;
@@ -101,6 +102,9 @@ macro_rules! for_float {
         }
     };
 }
+
+// It comes after the macros that it uses.
+mod ruler;
 
 /// Calls `$kernel` for the stored type of any scalar.
 macro_rules! for_number {

@@ -2,26 +2,33 @@
 
 use alloc::{vec, vec::Vec};
 
+use super::tile_codec::{TILE_NUMBERS, Transform, most_numbers};
 use crate::dtype::Dtype;
 use crate::error::{Result, ensure};
-use crate::linquant::body::TILE_NUMBERS;
 
 /// The most numbers from a tile's first to its last: what a streaming host must hold.
 const WINDOW_NUMBERS: u64 = 1 << 21;
 
+/// Fewer rows than this cost a wavelet more than a cut along them does.
+const WAVELET_ROWS: u64 = 128;
+
 /// The most elements that a tile of this dtype holds.
-pub fn capacity(dtype: Dtype) -> u64 {
-    if dtype.bits() == 1 { 8 * TILE_NUMBERS } else { TILE_NUMBERS / u64::from(dtype.components()) }
+pub fn capacity(dtype: Dtype, transform: Option<Transform>) -> u64 {
+    let numbers = most_numbers(transform);
+    if dtype.bits() == 1 { 8 * numbers } else { numbers / u64::from(dtype.components()) }
 }
 
 /// The tile shape as the header holds it: empty for one tile, and a run's length for a bitmask.
-pub fn choose(dtype: Dtype, shape: &[u64]) -> Vec<u64> {
-    let capacity = capacity(dtype);
+pub fn choose(dtype: Dtype, shape: &[u64], transform: Option<Transform>) -> Vec<u64> {
+    let capacity = capacity(dtype, transform);
     if shape.iter().product::<u64>() <= capacity {
         return Vec::new();
     }
     if dtype.bits() == 1 {
         return vec![capacity];
+    }
+    if transform.is_some() {
+        return for_wavelet(shape, capacity);
     }
     let window = WINDOW_NUMBERS / u64::from(dtype.components());
     let size = |axis: usize| shape[axis..].iter().product::<u64>();
@@ -51,8 +58,31 @@ pub fn choose(dtype: Dtype, shape: &[u64]) -> Vec<u64> {
     tile
 }
 
+/// As many planes as leave each large enough, and whole rows unless that leaves too few.
+fn for_wavelet(shape: &[u64], capacity: u64) -> Vec<u64> {
+    let mut tile = vec![1; shape.len()];
+    let axes: Vec<usize> = (0..shape.len()).filter(|&axis| shape[axis] > 1).collect();
+    let [ref outer @ .., rows, columns] = axes[..] else { return tile };
+    let area = shape[rows] * shape[columns];
+    let mut room = capacity;
+    let mut planes = (capacity / area.min(TILE_NUMBERS)).min((4 * WINDOW_NUMBERS / area).max(1));
+    for &axis in outer.iter().rev() {
+        tile[axis] = even_part(shape[axis], planes);
+        planes = if tile[axis] == shape[axis] { planes / tile[axis] } else { 1 };
+        room /= tile[axis];
+    }
+    tile[rows] = even_part(shape[rows], (room / shape[columns]).max(WAVELET_ROWS));
+    tile[columns] = even_part(shape[columns], room / tile[rows]);
+    tile
+}
+
 /// The tile shape that the user `asked` for, as the header holds it.
-pub fn fit(asked: &[u64], dtype: Dtype, shape: &[u64]) -> Result<Vec<u64>> {
+pub fn fit(
+    asked: &[u64],
+    dtype: Dtype,
+    shape: &[u64],
+    transform: Option<Transform>,
+) -> Result<Vec<u64>> {
     check_dtype(dtype)?;
     ensure!(
         asked.len() == shape.len(),
@@ -64,10 +94,10 @@ pub fn fit(asked: &[u64], dtype: Dtype, shape: &[u64]) -> Result<Vec<u64>> {
     let tile: Vec<u64> = asked.iter().zip(shape).map(|(&side, &length)| side.min(length)).collect();
     let elements = tile.iter().fold(1, |product, &side| side.saturating_mul(product));
     ensure!(
-        elements <= capacity(dtype),
+        elements <= capacity(dtype, transform),
         InvalidConfig,
         "`tile_shape` is too large: cut to the array it has {elements} elements, and a tile of {dtype} holds at most {}",
-        capacity(dtype)
+        capacity(dtype, transform)
     );
     Ok(if elements == 0 || tile == shape { Vec::new() } else { tile })
 }

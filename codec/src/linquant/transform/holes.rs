@@ -1,0 +1,82 @@
+//! Filling the masked cells of a plane smoothly, so that a coast costs few coefficients.
+
+use alloc::{vec, vec::Vec};
+
+use crate::linquant::numbers::block::Block;
+use crate::linquant::numbers::mask::Mask;
+
+/// At each size of the plane. More gain less than 1%.
+const SWEEPS: usize = 3;
+
+pub fn fill(values: &mut [f32], block: Block, mask: &Mask) {
+    let mut known = vec![1.0; values.len()];
+    mask.overwrite(bytemuck::cast_slice_mut(&mut known), |_, _| 0u32);
+    for start in (0..values.len()).step_by(block.area()) {
+        let (before, rest) = values.split_at_mut(start);
+        let (plane, known) = (&mut rest[..block.area()], &known[start..][..block.area()]);
+        match (known.contains(&1.0), start.checked_sub(block.area())) {
+            (true, _) => fill_plane(plane, known, block.columns),
+            (false, Some(behind)) => plane.copy_from_slice(&before[behind..]),
+            (false, None) => plane.fill(0.0),
+        }
+    }
+}
+
+/// From a plane of half the size, which is filled first. `known` is 1 or 0, and not all 0.
+fn fill_plane(plane: &mut [f32], known: &[f32], columns: usize) {
+    if !known.contains(&0.0) {
+        return;
+    }
+    let (rows, half) = (plane.len() / columns, columns.div_ceil(2));
+    let mut coarse = vec![0.0; rows.div_ceil(2) * half];
+    let mut counts = coarse.clone();
+    for row in 0..rows {
+        let (values, known) = (&plane[row * columns..][..columns], &known[row * columns..]);
+        let (sums, counts) = (&mut coarse[row / 2 * half..], &mut counts[row / 2 * half..]);
+        for (at, value) in values.iter().enumerate() {
+            sums[at / 2] += value * known[at];
+            counts[at / 2] += known[at];
+        }
+    }
+    for (sum, count) in coarse.iter_mut().zip(&mut counts) {
+        (*sum, *count) = if *count > 0.0 { (*sum / *count, 1.0) } else { (0.0, 0.0) };
+    }
+    fill_plane(&mut coarse, &counts, half);
+
+    let line = |row: usize| row * columns..(row + 1) * columns;
+    let holed: Vec<usize> = (0..rows).filter(|&row| known[line(row)].contains(&0.0)).collect();
+    let mut guess = vec![0.0; columns];
+    for &row in &holed {
+        guess.iter_mut().enumerate().for_each(|(at, it)| *it = coarse[row / 2 * half + at / 2]);
+        take(&mut plane[line(row)], &guess, &known[line(row)]);
+    }
+    for _ in 0..SWEEPS {
+        for &row in &holed {
+            let (above, below) = (row.saturating_sub(1), (rows - 1).min(row + 1));
+            smooth(&mut guess, [&plane[line(above)], &plane[line(row)], &plane[line(below)]]);
+            take(&mut plane[line(row)], &guess, &known[line(row)]);
+        }
+    }
+}
+
+#[inline(never)]
+fn take(row: &mut [f32], guess: &[f32], known: &[f32]) {
+    let (guess, known) = (&guess[..row.len()], &known[..row.len()]);
+    for at in 0..row.len() {
+        let (own, guessed) = (row[at], guess[at]);
+        row[at] = if known[at] == 0.0 { guessed } else { own };
+    }
+}
+
+/// The mean of each cell and the four beside it.
+#[inline(never)]
+fn smooth(means: &mut [f32], rows: [&[f32]; 3]) {
+    let last = means.len() - 1;
+    let (above, own, below) = (&rows[0][..=last], &rows[1][..=last], &rows[2][..=last]);
+    for at in 1..last {
+        means[at] = 0.2 * (own[at - 1] + own[at + 1] + own[at] + above[at] + below[at]);
+    }
+    for (at, beside) in [(0, last.min(1)), (last, last.saturating_sub(1))] {
+        means[at] = 0.25 * (own[beside] + own[at] + above[at] + below[at]);
+    }
+}
