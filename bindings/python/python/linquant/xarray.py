@@ -15,6 +15,7 @@ from .dataset.cf import understand
 from .dataset.compare import checking, policy
 from .dataset.formats.xarray import in_memory, spending, stamps
 from .dataset.model import chunking, notice
+from .dataset.plan.bounds import parsed
 from .dataset.plan.settings import WHOLE_NUMBERS
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def encoding(
     *,
     format: Literal["zarr3", "zarr2", "netcdf"] = "zarr3",
     packing: _config.Packing | None = None,
+    transform: None = None,
     keep_extremes: bool = True,
     lasting: bool = False,
 ) -> dict[Hashable, dict[str, Any]]:
@@ -49,6 +51,7 @@ def encoding(
             entry may also set `valid_range`, `keep_extremes`, `packing`, `chunks` and `optional`.
         format: What will be written. A netCDF file's filter keeps the bound for later writes.
         packing: As in `linquant.encode`.
+        transform: Refused, here and in an entry: only `linquant.dataset.shrink` applies one.
         keep_extremes: Nothing decodes beyond a variable's least and greatest values.
         lasting: Store the bounds for later writes, as in a template that other jobs fill by
             region. `keep_extremes` then holds for each tile, as in `linquant.encode`.
@@ -61,6 +64,12 @@ def encoding(
     """
     if format not in _STORAGE:
         raise Error(f"format must be one of {list(_STORAGE)}, not {format!r}", "invalid-config")
+    if transform is not None or any(entry.transform for entry in parsed(bounds).values()):
+        raise Error(
+            "an encoding takes no transform, as xarray may write a chunk twice and would lose more "
+            "each time: use linquant.dataset.shrink, which takes a Dataset too",
+            "invalid-config",
+        )
     (source,) = in_memory.storable(dataset)
     raw = in_memory.raw(source)
     plans = plan.plan(

@@ -187,6 +187,12 @@ def _parser() -> argparse.ArgumentParser:
         action="store_false",
         help="let the least and greatest values move too, which spares a pass over the data",
     )
+    shrink.add_argument(
+        "--transform",
+        choices=("wavelet",),
+        action=_Once,
+        help="the smallest copies of smooth fields of floats; the order of values is not kept",
+    )
     for each in (tune, shrink):
         each.add_argument(
             "--packing",

@@ -47,6 +47,7 @@ def shrink(
     *,
     config: str | PathLike[str] | None = None,
     packing: Packing | None = None,
+    transform: Literal["wavelet"] | None = None,
     keep_extremes: bool = True,
     chunks: Mapping[str, int] | None = None,
     shards: Mapping[str, int] | None = None,
@@ -69,6 +70,8 @@ def shrink(
             variable's physical units: `{"t2m": {"abs_error": 0.01}}`. What has none is lossless.
         config: A JSON file that holds the bounds instead.
         packing: As in `linquant.encode`.
+        transform: `"wavelet"` gives the smallest copies of smooth fields, and does not keep the
+            order of values. It applies to floats under `abs_error` or `rel_error`.
         keep_extremes: Nothing decodes beyond a variable's least and greatest values. Finding them
             takes a pass over the data.
         chunks: The length of a chunk along these dimensions.
@@ -86,7 +89,16 @@ def shrink(
     with _command(scheduler, threads, progress) as notes:
         bounds, along = bounds_file.chosen(bounds, config), _axis(along, append)
         layout = chunks or {}, shards or {}, zarr_format
-        request = Request(bounds, packing, keep_extremes, *layout, along, force)
+        request = Request(
+            bounds,
+            packing,
+            keep_extremes,
+            *layout,
+            along,
+            force,
+            transform=transform,
+            is_append=bool(append),
+        )
         if append and (force or each or in_place):
             raise Error("--append goes with none of --force, --each, --in-place", "invalid-config")
         if in_place == (target is not None):

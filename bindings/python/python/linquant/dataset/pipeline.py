@@ -14,6 +14,8 @@ from .plan import bounds, history, tiles
 from .run import remarks
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from .formats import Target
     from .formats.protocols import Reader
     from .model.names import Groups
@@ -46,22 +48,37 @@ def copy(
                 fields,
                 request.bounds,
                 packing=request.packing,
+                transform=request.transform,
+                chunks=request.chunks,
                 keep_extremes=request.keep_extremes,
                 for_netcdf=isinstance(destination, targets.NetcdfDestination),
             )
             for name, field in fields.items():
-                chunking.ask(field.variable, plans[name].chunks)
+                _ask_chunks(field.variable, plans[name], request)
                 field.variable.attrs = plans[name].recorded(field.variable.attrs)
             plans = tiles.fitted(plans, fields, request.chunks)
             ends = [reader.label, "--in-place" if in_place else formats.label(target)]
             used = bounds.matching(fields, request.bounds)
-            history.record(groups["/"], ends, used, request.keep_extremes, request.along)
+            history.record(
+                groups["/"], ends, used, request.keep_extremes, request.along, request.transform
+            )
         before = parts.sizes(reader, request.part, groups)
         after = destination.write(groups, plans)
-    if not request.keep_extremes and not any(each.added for each in plans.values()):
-        remarks.add("--no-keep-extremes has no effect, as every variable is lossless")
+    given = {"--no-keep-extremes": not request.keep_extremes, "--transform": request.transform}
+    for option, is_given in given.items():
+        if is_given and not any(each.added for each in plans.values()):
+            remarks.add(f"{option} has no effect, as every variable is lossless")
     found = report.of_copy(plans, formats.label(target), before, after)
     return found | {"salvaged": salvaged} if request.part.salvage else found
+
+
+def _ask_chunks(variable: xr.Variable, chosen: plan.Plan, request: Request) -> None:
+    own = chosen.chunks
+    if chosen.transform:
+        chunking.suit_transform(variable, request.along)
+        if request.is_append and request.along and request.along not in request.chunks:
+            own = {**chunking.single_steps(variable, request.along), **own}
+    chunking.ask(variable, own)
 
 
 def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Report:

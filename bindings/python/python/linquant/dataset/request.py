@@ -37,3 +37,5 @@ class Request:
     force: bool = False
     netcdf_format: NetcdfFormat | None = None
     part: Part = dataclasses.field(default_factory=Part)
+    transform: str | None = None
+    is_append: bool = False

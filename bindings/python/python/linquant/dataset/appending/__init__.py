@@ -109,6 +109,10 @@ def _write(
     def take(written: writing.Written) -> None:
         grown[written.name] += written.added
         sums[written.name] |= written.sums
+        if written.has_swollen:
+            remarks.add(
+                f"{written.name} grows: its transformed steps stay exact as they are rewritten"
+            )
 
     change = journal.in_session if is_session else journal.committed
     with (

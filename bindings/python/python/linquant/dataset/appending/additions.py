@@ -14,8 +14,8 @@ from .. import plan
 from ..cf import Field, Meaning
 from ..formats.joined import codings, matching, reading, steps
 from ..model import chunking, lazy
-from ..model.loss import ATTRIBUTES, Loss, rounded_down
-from ..plan import bounds
+from ..model.loss import ATTRIBUTES, Loss, rounded_down, transform_of
+from ..plan import bounds, transforms
 from ..run import remarks, scheduling
 from . import overlap
 
@@ -60,6 +60,7 @@ def of(
     parts: Sequence[Part], store: Part, along: str, request: Request, packings: Mapping[str, str]
 ) -> list[Addition]:
     """Refuses inputs that do not continue the store. With no new step, there is no addition."""
+    transforms.checked(request.transform)
     stepped = {name for name, each in store.pieces.items() if along in each.dims}
     _require_places(parts, store, stepped, along)
     parts = [matching.matched(each, store, stepped, along, is_copy=True) for each in parts]
@@ -76,7 +77,8 @@ def of(
             for column, bound in _fitted(new, store, given):
                 reading.note_gaps(column, on_axis)
                 columns[column.name] = column, bound
-    fields, wanted, encodings = {}, {}, bounds.encodings(store.pieces, request.bounds or {})
+    wanted: dict[str, dict[str, Any]] = {}
+    fields, encodings = {}, bounds.encodings(store.pieces, request.bounds or {})
     for name, (column, (absolute, share)) in columns.items():
         attrs = steps.attributes(store.pieces[name], column.coding)
         attrs = {key: value for key, value in attrs.items() if key not in ATTRIBUTES}
@@ -85,6 +87,8 @@ def of(
         if absolute or share:
             wanted[name] = {"abs_error": absolute} | ({"pointwise_error": share} if share else {})
             wanted[name] |= encodings[name]
+            asked_for = encodings[name].get("transform", request.transform)
+            wanted[name]["transform"] = _transform(column, store, asked_for)
     plans = plan.plan(fields, wanted, packing=request.packing, keep_extremes=request.keep_extremes)
     return [
         Addition(
@@ -96,6 +100,17 @@ def of(
         )
         for name, (column, _) in columns.items()
     ]
+
+
+def _transform(column: Column, store: Part, asked_for: str | bool | None) -> str | None:
+    """The one that the store records, unless an entry declines it. Others keep their order."""
+    stored = store.pieces[column.name]
+    recorded = transform_of(stored.attrs)
+    if asked_for and not recorded:
+        remarks.add(f"{column.name} takes no transform: {store.label} records none for it")
+    if recorded and column.coding != stored.coding:
+        remarks.add(f"{column.name} grows: its transformed steps stay exact as they are rewritten")
+    return None if asked_for is False else recorded
 
 
 def _require_places(parts: Sequence[Part], store: Part, stepped: set[str], along: str) -> None:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from zarr.codecs import ShardingCodec
 
 from ... import decode, encode
@@ -25,11 +24,12 @@ _MOST_IN_A_TILE = 65536
 _OF_A_GRID = ("abs_error", "pointwise_error", "fill_value")
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Encoder:
     rounding: dict[str, Any] | None  # The settings that rounded the values, if any did.
     packing: Any
     axis: int  # That of the steps.
+    has_swollen: bool = False  # Whether it has met values that a transform left off the grid.
 
     def __call__(self, chunk: NDArray[Any]) -> bytes:
         found = []
@@ -38,7 +38,12 @@ class Encoder:
             if stream := self._if_exact(chunk, grid):
                 return stream
             # A tile of one step has extremes of only one append.
-            found.append(self._if_exact(chunk, grid | {"tile_shape": self._thin(chunk.shape)}))
+            thin: dict[str, Any] = {"tile_shape": self._thin(chunk.shape)}
+            found.append(self._if_exact(chunk, grid | thin))
+            if "transform" in self.rounding and not found[-1]:
+                # Such steps must not spoil the others' tiles.
+                self.has_swollen = True
+                found.append(encode(chunk, abs_error=0, **thin, packing=self.packing, threads=1))
         lossless = encode(chunk, abs_error=0, packing=self.packing, threads=1)
         return min([lossless, *filter(None, found)], key=len)
 
@@ -53,21 +58,6 @@ class Encoder:
                 sides[axis] = -(-shape[axis] // -(-shape[axis] // room))
                 room //= sides[axis]
         return tuple(sides)
-
-
-class _InFormat3(format_3.Linquant):
-    encoder: Encoder
-
-    def _encode_sync(self, chunk_array: Any, chunk_spec: Any) -> Any:
-        chunk = np.asarray(chunk_array.as_numpy_array()).reshape(chunk_spec.shape)
-        return chunk_spec.prototype.buffer.from_bytes(self.encoder(chunk))
-
-
-class _InFormat2(format_2.Linquant):
-    encoder: Encoder
-
-    def encode(self, buf: Any) -> bytes:
-        return self.encoder(np.asarray(buf))
 
 
 def are_identical(one: NDArray[Any], other: NDArray[Any]) -> bool:
@@ -88,24 +78,6 @@ def settings(metadata: Any) -> dict[str, Any] | None:
 
 def has_only_ours(metadata: Any) -> bool:
     return all(isinstance(it, format_3.Linquant | format_2.Linquant) for it in _chain(metadata))
-
-
-def encoding(metadata: Any, encoder: Encoder) -> Any:
-    """The metadata, with the encoder in place of our codec, whatever settings that has."""
-
-    def replaced(codec: Any) -> Any:
-        if isinstance(codec, ShardingCodec):
-            return dataclasses.replace(codec, codecs=tuple(map(replaced, codec.codecs)))
-        if not isinstance(codec, format_3.Linquant | format_2.Linquant):
-            return codec
-        made = (_InFormat2 if isinstance(codec, format_2.Linquant) else _InFormat3)(abs_error=0)
-        object.__setattr__(made, "encoder", encoder)
-        return made
-
-    if metadata.zarr_format == 3:
-        return dataclasses.replace(metadata, codecs=tuple(map(replaced, metadata.codecs)))
-    filters = metadata.filters and tuple(map(replaced, metadata.filters))
-    return dataclasses.replace(metadata, compressor=replaced(metadata.compressor), filters=filters)
 
 
 def _chain(metadata: Any) -> Iterator[Any]:

@@ -18,8 +18,9 @@ from zarr.storage import MemoryStore, StorePath
 from ... import decode, encode
 from ..._error import Error
 from ..formats.joined import reading
-from ..formats.zarr import blocks, keys, notes
+from ..formats.zarr import blocks, keys, notes, substitutes
 from ..model import chunking, lazy
+from ..plan import transforms
 from ..run import scheduling
 from . import exact, journal
 
@@ -54,6 +55,7 @@ class Written(NamedTuple):
     name: str  # The array's.
     added: int  # In bytes.
     sums: dict[str, bytes]  # Each key's digest.
+    has_swollen: bool  # Whether transformed steps had to be stored without loss.
 
 
 def tasks(addition: Addition, place: Place) -> Iterator[Delayed]:
@@ -110,12 +112,33 @@ def _write(
     old: NDArray[Any] | None,
     new: NDArray[Any] | None,
 ) -> Written:
-    if new is not None and encoder.rounding:
-        settings: dict[str, Any] = encoder.rounding | {"packing": "fast"}
-        new = decode(encode(new, **settings, threads=1), threads=1)
-    both = [each for each in (old, new) if each is not None]
-    values = both[0] if len(both) == 1 else np.concatenate(both, encoder.axis)
-    return scheduling.awaited(_put(name, place, metadata, encoder, region, values))
+    axis, span = encoder.axis, region[encoder.axis]
+    pieces = [] if old is None else [old]
+    whole = slice(span.stop, span.stop)
+    if new is not None:
+        first = span.stop - new.shape[axis]
+        whole = _to_transform(metadata, encoder, slice(first, span.stop))
+        head, middle, tail = np.split(new, [whole.start - first, whole.stop - first], axis)
+        pieces += [_rounded(head, encoder), middle, _rounded(tail, encoder)]
+    pieces = [each for each in pieces if each.size]
+    values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis)
+    return scheduling.awaited(_put(name, place, metadata, encoder, region, values, whole))
+
+
+def _to_transform(metadata: Any, encoder: exact.Encoder, new: slice) -> slice:
+    """Those of the new steps that fill whole chunks, which no later append rewrites."""
+    side = metadata.chunks[encoder.axis]
+    start, stop = new.start + -new.start % side, new.stop - new.stop % side
+    if start < stop and "transform" in (encoder.rounding or {}) and exact.has_only_ours(metadata):
+        return slice(start, stop)
+    return slice(new.stop, new.stop)
+
+
+def _rounded(values: NDArray[Any], encoder: exact.Encoder) -> NDArray[Any]:
+    if not (values.size and encoder.rounding):
+        return values
+    settings: dict[str, Any] = transforms.without(encoder.rounding) | {"packing": "fast"}
+    return decode(encode(values, **settings, threads=1), threads=1)
 
 
 async def _put(
@@ -125,8 +148,12 @@ async def _put(
     encoder: exact.Encoder,
     region: lazy.Region,
     values: NDArray[Any],
+    whole: slice,
 ) -> Written:
-    """Encodes in memory first, so that the store gets nothing that does not read back."""
+    """Encodes in memory first, so that the store gets nothing that does not read back.
+
+    The steps in `whole` take the transform. All others are stored exactly as they are given.
+    """
     axis, unit = encoder.axis, metadata.shards or metadata.chunks
     first, held = region[axis].start, {}
     if first % unit[axis]:
@@ -137,13 +164,17 @@ async def _put(
                 held[key] = keys.buffer(content)
     size_before = sum(map(len, held.values()))
     # An absent chunk has no value without a fill, and would lose a NaN's payload with one.
-    array: Any = zarr.AsyncArray(
-        exact.encoding(metadata, encoder),
-        StorePath(MemoryStore(held)),
-        {"write_empty_chunks": True},
-    )
+    config: Any = {"write_empty_chunks": True}
+    path = StorePath(MemoryStore(held))
+    array: Any = zarr.AsyncArray(substitutes.encoding(metadata, encoder), path, config)
     if exact.has_only_ours(metadata):
-        await array.setitem(region, values)
+        transforming = substitutes.transforming(metadata, encoder.rounding or {})
+        writers = array, zarr.AsyncArray(transforming, path, config), array
+        edges = first, whole.start, whole.stop, region[axis].stop
+        for writer, (low, high) in zip(writers, itertools.pairwise(edges), strict=True):
+            if low < high:
+                steps = _along((slice(None),) * values.ndim, axis, slice(low - first, high - first))
+                await writer.setitem(_along(region, axis, slice(low, high)), values[steps])
     else:
         start = first - first % metadata.chunks[axis]
         old = await array.getitem(_along(region, axis, slice(start, first)))
@@ -152,7 +183,8 @@ async def _put(
         if not exact.are_identical(now, np.concatenate([old, values.astype(old.dtype)], axis)):
             raise Error(f"the codecs of {name} would change its values", "unsupported")
     await journal.put(place.store, held, f"{place.prefix}/")
-    return Written(name, sum(map(len, held.values())) - size_before, blocks.sums(held))
+    added = sum(map(len, held.values())) - size_before
+    return Written(name, added, blocks.sums(held), encoder.has_swollen)
 
 
 def _along(items: tuple[Any, ...], axis: int, item: Any) -> tuple[Any, ...]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..._error import Error, printable
 from .. import formats, manifest
 from ..model import lazy, names
-from ..model.loss import Loss
+from ..model.loss import Loss, transform_of
 from ..report.text import size_of, table
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # The metadata does not tell which streams 1.0.0 could read too.
 _READS_EVERY_STREAM = "1.1.0"
 # Each value of a setting that needs a later release, as {(setting, value): release}.
-_NEEDS_LATER: dict[tuple[str, str], str] = {}
+_NEEDS_LATER: dict[tuple[str, str], str] = {("transform", "wavelet"): "1.2.0"}
 _UNVOUCHED = "each loss is as recorded: it may not hold for values that another program computed"
 
 
@@ -49,6 +49,8 @@ def text(report: Mapping[str, Any]) -> str:
         loss, chunks = each["bound"], _sides(each["chunks"])
         if each["abs_error"] and not each["pointwise_error"] and each["units"]:
             loss += f" {each['units']}"
+        if each["transform"]:
+            loss += f", {each['transform']}"
         if each["shards"]:
             chunks += f" in {_sides(each['shards'])}"
         packing = each["packing"] or "+".join(each["codecs"] or ()) or "-"
@@ -76,6 +78,7 @@ def _described(
     # A codec that has a bound of its own applies it to every write, and records nothing.
     loss = loss or Loss.once(*((ours or {}).get(k) or 0 for k in ("abs_error", "pointwise_error")))
     others = [f"{key} {ours[key]}" for key in ("rel_error", "bits") if ours and ours.get(key)]
+    transform = transform_of(variable.attrs)
     return {
         "dtype": "string" if variable.dtype.kind in "OT" else variable.dtype.name,
         "dimensions": list(map(str, variable.dims)),
@@ -83,6 +86,7 @@ def _described(
         "abs_error": None if others else loss.total[0],
         "pointwise_error": None if others else loss.total[1],
         "bound": " + ".join([str(loss)] * bool(loss or not others) + others),
+        "transform": transform,
         "units": None if units is None else str(units),
         "packing": None if ours is None else ours.get("packing") or "fast",
         "codecs": codecs.names if codecs else None,
@@ -90,7 +94,7 @@ def _described(
         "shards": variable.encoding.get("shards"),
         "bytes": stored,
         "plain_bytes": variable.size * variable.dtype.itemsize,
-        "needs": None if ours is None else _release(ours),
+        "needs": None if ours is None else _release(ours | {"transform": transform}),
     }
 
 

@@ -23,6 +23,12 @@ _MOST_CHUNKS_IN_A_BLOCK = 4096
 # Text of any length is counted as this many bytes a cell.
 _TEXT_BYTES = 64
 _OWN = "linquant_chunks"  # In a variable's encoding.
+# There too, if it takes a transform: the axis along which it may grow, or None.
+_TRANSFORMED = "linquant_transformed"
+# A transform gains by a third axis, so a chunk grows up to this to hold that many planes.
+_MOST_TRANSFORMED_BYTES, _PLANES = 16 << 20, 8
+# A step of so many cells is worth a chunk of its own.
+_LEAST_CELLS_IN_A_STEP = 1 << 16
 
 
 def check_requested(groups: Groups, requested: Mapping[str, int] | None) -> None:
@@ -47,6 +53,19 @@ def ask(variable: xr.Variable, own: Mapping[str, int]) -> None:
     """Notes the lengths that are requested for this variable alone."""
     if own:
         variable.encoding = variable.encoding | {_OWN: own}
+
+
+def suit_transform(variable: xr.Variable, along: str | None) -> None:
+    """Notes that its chunks are to hold a few whole planes, and if they can, no padding."""
+    variable.encoding = variable.encoding | {_TRANSFORMED: along}
+
+
+def single_steps(variable: xr.Variable, along: str) -> dict[str, int]:
+    """Chunks that no append continues, unless they would be too small."""
+    is_worth = along in variable.dims[:-2] and (
+        variable.size >= _LEAST_CELLS_IN_A_STEP * variable.sizes[along]
+    )
+    return {along: 1} if is_worth else {}
 
 
 def asked(variable: xr.Variable, requested: Mapping[str, int]) -> Mapping[str, int]:
@@ -76,7 +95,12 @@ def chunk_shape(variable: xr.Variable, requested: Mapping[str, int]) -> tuple[in
     lengths, cells = _lengths(variable), CHUNK_BYTES // _cell_bytes(variable)
     sides = _cut([int(requested.get(str(name), 1)) for name in variable.dims], lengths)
     free = [axis for axis, name in enumerate(variable.dims) if name not in requested]
+    if _TRANSFORMED in variable.encoding:
+        most = _MOST_TRANSFORMED_BYTES // _cell_bytes(variable)
+        cells = min(max(cells, _PLANES * math.prod(lengths[-2:])), most)
     sides = _grown(sides, free, lengths, cells)
+    if _TRANSFORMED in variable.encoding:
+        sides = _unpadded(variable, sides, free)
     if len(free) < variable.ndim or _is_one_block(variable):
         return sides
     given = input_chunks(variable)
@@ -121,6 +145,20 @@ def reading_shape(variable: xr.Variable, beside: xr.Variable | None = None) -> t
         return tuple(_lengths(variable))
     unit = input_chunks(variable if beside is None else beside)
     return _block(variable, unit, BLOCK_BYTES // _cell_bytes(variable))
+
+
+def _unpadded(variable: xr.Variable, given: Sequence[int], free: Sequence[int]) -> tuple[int, ...]:
+    """Up to half as many planes, if those divide their axis.
+
+    Along a growing axis the last chunk takes no transform unless it is full, so it is kept short.
+    """
+    sides = list(given)
+    for axis in (each for each in free if each < variable.ndim - 2):
+        length, side = variable.shape[axis], given[axis]
+        best = min(range(side, (side - 1) // 2, -1), key=length.__mod__)
+        if not length % best or variable.dims[axis] == variable.encoding[_TRANSFORMED]:
+            sides[axis] = best
+    return tuple(sides)
 
 
 def _block(variable: xr.Variable, unit: Sequence[int], cells: int) -> tuple[int, ...]:

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 _SUM = ("linquant_abs_error", "linquant_pointwise_error")
 # The tighter form, where a run had both bounds: those two for each run in turn.
 _RUNS = "linquant_error_bounds"
-ATTRIBUTES = (*_SUM, _RUNS)
+# The transform, if some run used one. Order is then not kept, nor do equal values stay equal.
+TRANSFORM = "linquant_transform"
+ATTRIBUTES = (*_SUM, _RUNS, TRANSFORM)
 _LARGEST = Fraction(sys.float_info.max)
 
 
@@ -112,6 +114,14 @@ class Loss:
         absolute, share = self.total
         parts = [f"{absolute:.6g}"] * bool(absolute) + [f"{100 * share:.6g}%"] * bool(share)
         return (" or " if len(self.runs) == 1 else " + ").join(parts) or "lossless"
+
+
+def transform_of(attrs: Mapping[Any, Any]) -> str | None:
+    """The transform that a variable's attributes record."""
+    name = attrs.get(TRANSFORM)
+    if isinstance(name, bytes):
+        return name.decode(errors="replace")
+    return None if name is None else str(name)
 
 
 def rounded_down(exact: Fraction) -> float:

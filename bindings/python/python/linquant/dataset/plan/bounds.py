@@ -48,7 +48,7 @@ def match(known: Collection[str], bounds: Bounds) -> tuple[_ByName, _ByName]:
 
 
 def encodings(known: Collection[str], bounds: Bounds) -> dict[str, dict[str, Any]]:
-    """The packing and limits that each variable's entry sets, as an entry spells them."""
+    """The packing, transform and limits that each variable's entry sets, as it spells them."""
     named, patterned = entries(known, bounds)
     return {name: (named.get(name) or patterned.get(name) or Entry()).encoding for name in known}
 

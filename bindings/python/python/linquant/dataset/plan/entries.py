@@ -6,16 +6,17 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ..._error import Error
 from ..._settings import config
 from ..cf.numbers import Interval
+from . import transforms
 
 KINDS = ("abs_error", "pointwise_error", "rel_error")
-_KEYS = (*KINDS, "valid_range", "keep_extremes", "packing", "chunks", "optional")
+_KEYS = (*KINDS, "valid_range", "keep_extremes", "packing", "transform", "chunks", "optional")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Entry:
     valid_range: Interval | None = None  # In physical units.
     keep_extremes: bool | None = None
     packing: str | None = None
+    transform: str | Literal[False] | None = None  # False declines the command's.
     chunks: Mapping[str, int] = dataclasses.field(default_factory=dict)
     is_optional: bool = False
 
@@ -54,6 +56,7 @@ class Entry:
             _limits(given.get("valid_range")),
             _flag(given, "keep_extremes"),
             settings.get("packing"),
+            _transform(given),
             _chunks(given.get("chunks", {})),
             bool(_flag(given, "optional")),
         )
@@ -65,7 +68,7 @@ class Entry:
     @property
     def encoding(self) -> dict[str, Any]:
         """How values are to be encoded, apart from the bound, as an entry spells it."""
-        keys = "valid_range", "keep_extremes", "packing"
+        keys = "valid_range", "keep_extremes", "packing", "transform"
         return {key: value for key in keys if (value := getattr(self, key)) is not None}
 
     def spelled(self) -> dict[str, Any]:
@@ -81,6 +84,12 @@ def _flag(given: Mapping[str, object], key: str) -> bool | None:
     if not isinstance(given[key], bool | np.bool_):
         raise Error(f"{key} must be true or false, not {given[key]!r}")
     return bool(given[key])
+
+
+def _transform(given: Mapping[str, object]) -> str | Literal[False] | None:
+    if "transform" not in given:
+        return None
+    return given["transform"] is not False and (transforms.checked(given["transform"]) or False)
 
 
 def _limits(given: Any) -> Interval | None:

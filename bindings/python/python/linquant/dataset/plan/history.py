@@ -12,7 +12,12 @@ from .bounds import Bounds, parsed
 
 
 def record(
-    root: xr.Dataset, ends: list[str], bounds: Bounds, keep_extremes: bool, along: str | None = None
+    root: xr.Dataset,
+    ends: list[str],
+    bounds: Bounds,
+    keep_extremes: bool,
+    along: str | None = None,
+    transform: str | None = None,
 ) -> None:
     """Appends the time and the command, in the type that the attribute has.
 
@@ -24,6 +29,8 @@ def record(
     for name, entry in parsed(bounds).items():
         for key, value in (entry.bound or {"abs_error": 0}).items():
             words += ["--" + key.replace("_", "-"), f"{name}={bounds[name].get(key, value)}"]
+    if transform:
+        words += ["--transform", transform]
     if not keep_extremes:
         words.append("--no-keep-extremes")
     command = shlex.join(words).encode(errors="backslashreplace").decode()

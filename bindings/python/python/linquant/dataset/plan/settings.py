@@ -15,9 +15,9 @@ from ..._error import Error
 from ..._sandbox import sandbox
 from ..._settings import config
 from ..cf.numbers import EVERYTHING, Interval, inwards
-from ..model.loss import ATTRIBUTES, Loss, rounded_down
+from ..model.loss import ATTRIBUTES, TRANSFORM, Loss, rounded_down, transform_of
 from ..run import scheduling
-from . import sampling, units
+from . import sampling, transforms, units
 from .bounds import Bounds, entries, require_dimensions
 from .entries import Entry
 from .limits import narrowed
@@ -59,6 +59,11 @@ class Plan:
     passed_over: str | None = None  # What it is, if that kept a pattern off it.
     role: str | None = None  # What it is, if it is no measurement.
     chunks: Mapping[str, int] = dataclasses.field(default_factory=dict)  # Those of its entry.
+    untransformed: str | None = None  # Why its bound was applied without the transform.
+
+    @property
+    def transform(self) -> str | None:
+        return (self.settings or {}).get("transform")
 
     def recorded(self, attrs: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         """A variable's attributes as its copy must have them."""
@@ -69,6 +74,8 @@ class Plan:
             k: v for k, v in attrs.items() if k not in stale and not _PRECISION.fullmatch(str(k))
         }
         kept.update(Loss.of(attrs).then(self.added).attrs().items())
+        if transform := self.transform or transform_of(attrs):
+            kept[TRANSFORM] = transform
         return kept
 
 
@@ -88,6 +95,8 @@ def plan(
     bounds: Bounds,
     *,
     packing: str | None = None,
+    transform: str | None = None,
+    chunks: Mapping[str, int] | None = None,
     keep_extremes: bool = True,
     lasting: bool = False,
     for_netcdf: bool = False,
@@ -95,9 +104,11 @@ def plan(
     """A plan for every variable, by its full name. Data is read only where a bound needs it.
 
     A `lasting` bound is for data that is yet to come, whose limits only each tile can know.
-    `for_netcdf` keeps patterns off tiny variables, which that format stores plain.
+    `for_netcdf` keeps patterns off tiny variables, which that format stores plain. `chunks` are
+    those that are requested, which may be too narrow for a `transform`.
     """
     config.check("linquant", config.settings(abs_error=0, packing=packing))
+    transform = transforms.checked(transform)
     named, patterned = entries(fields, bounds)
     require_dimensions({str(dim) for it in fields.values() for dim in it.variable.dims}, bounds)
     given = named | patterned
@@ -134,14 +145,27 @@ def plan(
             earlier = Loss.of(field.variable.attrs)
             lossy, added = _lossy(field, wanted[name], found, needs_limits[name])
             settings = (exact.settings or {}) | lossy
+            obstacle, own = None, given[name].transform
+            if chosen := transform if own is None else own:
+                sides = {**(chunks or {}), **exact.chunks}
+                obstacle = transforms.obstacle(field.variable, settings, sides)
+                if for_netcdf and field.variable.nbytes <= TINY_BYTES:
+                    obstacle = "netCDF stores so small a variable plain"
+                settings |= {} if obstacle else {"transform": chosen}
             if lasting:
                 settings |= {"keep_extremes": True} if exact.keeps_extremes else {}
             elif sampling.gains_nothing(sample, settings, exact.settings or {}):
                 raise InapplicableError("the bound would not make it smaller")
-            elif earlier and all(survives(_closed(field.meaning, settings), it) for it in sample):
+            elif (
+                earlier
+                and "transform" not in settings  # It always loses more.
+                and all(survives(_closed(field.meaning, settings), it) for it in sample)
+            ):
                 doubted.append(name)
             stored = settings if lasting else exact.stored
-            plans[name] = dataclasses.replace(exact, settings=settings, stored=stored, added=added)
+            plans[name] = dataclasses.replace(
+                exact, settings=settings, stored=stored, added=added, untransformed=obstacle
+            )
         except InapplicableError as reason:
             plans[name] = dataclasses.replace(exact, note=str(reason))
         except Error as error:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..._settings.config import plain
-from ..model.loss import Loss
+from ..model.loss import Loss, transform_of
 
 if TYPE_CHECKING:
     from ..compare.checking import Findings
@@ -20,6 +20,7 @@ def of_copy(plans: Mapping[str, Plan], target: str, before: Sizes, after: Sizes)
     """Each variable's recorded loss and its sizes, and why any bound was not applied."""
     variables, notes = {}, []
     passed: dict[str, list[str]] = {}
+    untransformed: dict[str, list[str]] = {}
     for name, plan in plans.items():
         earlier, role = Loss.of(plan.meaning.attrs), plan.passed_over
         loss, units = earlier.then(plan.added), plan.meaning.attrs.get("units")
@@ -27,6 +28,7 @@ def of_copy(plans: Mapping[str, Plan], target: str, before: Sizes, after: Sizes)
             "abs_error": loss.total[0],
             "pointwise_error": loss.total[1],
             "bound": str(loss),
+            "transform": plan.transform,
             "has_earlier_loss": bool(earlier),
             "units": None if units is None else str(units),
             "bytes_before": before.variables.get(name),
@@ -38,9 +40,25 @@ def of_copy(plans: Mapping[str, Plan], target: str, before: Sizes, after: Sizes)
             notes.append(f"{name} stays lossless: {plan.note}")
         if role:
             passed.setdefault(role, []).append(name)
+        if plan.untransformed:
+            untransformed.setdefault(plan.untransformed, []).append(name)
+        if (lost := transform_of(plan.meaning.attrs)) and _has_grown(plan, variables[name]):
+            notes.append(
+                f"{name} grows, as values that the {lost} left are small only in the chunks that "
+                "it made: copy the files as they are, or shrink the original"
+            )
+    notes += [f"no transform for {', '.join(each)}: {why}" for why, each in untransformed.items()]
     notes += [f"patterns pass over {', '.join(each)}: {role}" for role, each in passed.items()]
     sizes = {"bytes_before": before.total, "bytes_after": after.total}
     return {"target": target, **sizes, "variables": variables, "notes": notes}
+
+
+def _has_grown(plan: Plan, sizes: Mapping[str, Any]) -> bool:
+    """Whether `shrink` made a variable larger, or must have where no size is known."""
+    if plan.settings is None:
+        return False
+    before, after = sizes["bytes_before"], sizes["bytes_after"]
+    return not plan.added if before is None or after is None else bool(after > 1.1 * before)
 
 
 def of_check(found: Findings, source: str, target: str) -> Report:

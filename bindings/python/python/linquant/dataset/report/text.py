@@ -17,6 +17,8 @@ def of_copy(report: Mapping[str, Any]) -> str:
         bound = each["bound"]
         if each["abs_error"] and not each["pointwise_error"] and each["units"]:
             bound += f" {each['units']}"
+        if each["transform"]:
+            bound += f", {each['transform']}"
         rows.append([name, bound + " (with earlier loss)" * each["has_earlier_loss"], *sizes(each)])
     rows.append([report["target"], "", *sizes(report)])
     return table(["variable", "bound", "before", "after", "ratio"], rows, left=2)

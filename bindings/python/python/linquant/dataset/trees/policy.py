@@ -114,7 +114,7 @@ class Search:
             raise _invalid("--each writes netCDF-4, which has neither shards nor a Zarr format")
         wishes, chunks = parsed(request.bounds or {}), request.chunks
         matching([], request.bounds or {})
-        plan.plan({}, {}, packing=request.packing)
+        plan.plan({}, {}, packing=request.packing, transform=request.transform)
         axes = xr.Dataset({str(name): [0] for name in chunks})
         chunking.check_requested({"/": axes}, chunks)
         self.reads_all = any(wish.bound.get("rel_error") for wish in wishes.values())

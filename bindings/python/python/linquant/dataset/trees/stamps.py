@@ -78,6 +78,8 @@ def options_of(request: Request) -> str:
     options = [bounds, request.packing or "fast", bool(request.keep_extremes), chunks]
     if request.netcdf_format or request.part != Part():
         options += [request.netcdf_format, repr(request.part)]
+    if request.transform:
+        options.append(request.transform)
     return _digest(options)
 
 

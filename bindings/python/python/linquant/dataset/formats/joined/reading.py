@@ -200,6 +200,8 @@ def _attributes(name: str, model: Piece, pieces: Sequence[Piece], coding: Coding
     if len(losses := {Loss.of(each) for each in distinct}) > 1:
         attrs = {key: value for key, value in attrs.items() if key not in loss.ATTRIBUTES}
         attrs |= _greatest(losses - {Loss()}).attrs()
+    if transform := next(filter(None, map(loss.transform_of, distinct)), None):
+        attrs[loss.TRANSFORM] = transform
     return attrs
 
 

@@ -20,7 +20,7 @@ from ...._sandbox import sandbox
 from ....hdf5 import Linquant
 from ...cf.numbers import NETCDF_TYPES, netcdf_fill
 from ...model import chunking, names, notice
-from ...plan import Plan
+from ...plan import Plan, transforms
 from ...plan.settings import TINY_BYTES
 from . import attributes, enums, hdf5_names
 from .dimensions import Dimensions
@@ -186,10 +186,9 @@ def _define(
     options: dict[str, Any] = {"chunks": chunk_shape, "maxshape": limits} if is_chunked else {}
     padding, rounding = fill, None
     if variable.nbytes <= TINY_BYTES or is_needed_to_list:
-        settings, rounding = (
-            None,
-            (_keeping(settings or {}, fill) or settings) if _is_lossy(settings) else None,
-        )
+        if settings and _is_lossy(settings):
+            rounding = transforms.without(_keeping(settings, fill) or settings)
+        settings = None
     if settings is not None:
         settings, declared = _keeping(settings, fill), _keeping(plan.stored or {}, fill)
         if settings is None or declared is None:

@@ -13,7 +13,7 @@ from zarr.storage import MemoryStore, StorePath
 
 from ...model import digests
 from ...run import scheduling
-from . import keys
+from . import keys, substitutes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -36,6 +36,8 @@ class Encoder:
     path: str
     metadata: Any  # With the bound, which the stored metadata lacks.
     unit: tuple[int, ...]  # The shape of what one key holds.
+    transformed: dict[str, Any] | None = None  # The settings, if they name a transform.
+    growing: int | None = None  # An axis along which an append may continue the last chunk.
 
     def units(self, region: Region | None = None) -> Iterator[tuple[str, Region]]:
         """Each key of a block, or of the whole array, and the cells that it holds."""
@@ -53,15 +55,15 @@ class Encoder:
     async def encoded(self, region: Region, block: NDArray[Any], kept: Collection[str]) -> Contents:
         """The block's keys, but for those that are kept from an earlier run."""
         contents: Contents = {}
-        array = self._array(MemoryStore(contents))
-        if kept or (block.ndim and math.prod(self.unit) * block.itemsize >= _LEAST_BYTES_ALONE):
+        is_large = block.ndim and math.prod(self.unit) * block.itemsize >= _LEAST_BYTES_ALONE
+        for metadata, part in self._parts(region):
+            array = self._array(MemoryStore(contents), metadata)
+            wanted = [part]
+            if kept or is_large:
+                wanted = [cells for key, cells in self.units(part) if key not in kept]
             await keys.each(
-                array.setitem(cells, block[tuple(map(_within, region, cells))])
-                for key, cells in self.units(region)
-                if key not in kept
+                array.setitem(cells, block[tuple(map(_within, region, cells))]) for cells in wanted
             )
-        else:
-            await array.setitem(region, block)
         return contents
 
     def damaged(self, store: Store, units: list[tuple[str, Region]]) -> list[str]:
@@ -69,17 +71,33 @@ class Encoder:
 
         async def is_whole(key: str, cells: Region) -> bool:
             try:
-                await self._array(store).getitem(cells)
+                await self._array(store, self.metadata).getitem(cells)
             except Exception:  # Each codec has its own types.
                 return False
             return await store.getsize(key) > 0  # Zarr takes an empty shard for an absent one.
 
         return [key for key, cells in units if not scheduling.awaited(is_whole(key, cells))]
 
-    def _array(self, store: Store) -> Any:
+    def _parts(self, region: Region) -> Iterator[tuple[Any, Region]]:
+        """A block's parts, and the metadata to encode each by."""
+        if self.transformed is None:
+            yield self.metadata, region
+            return
+        transforming, axis = substitutes.transforming(self.metadata, self.transformed), self.growing
+        if axis is None:
+            yield transforming, region
+            return
+        # Only values on a grid stay small when their chunk is continued.
+        start, stop = region[axis].start, region[axis].stop
+        end = stop - stop % self.metadata.chunks[axis]
+        for metadata, low, high in (transforming, start, end), (self.metadata, end, stop):
+            if low < high:
+                yield metadata, (*region[:axis], slice(low, high), *region[axis + 1 :])
+
+    def _array(self, store: Store, metadata: Any) -> Any:
         # An absent chunk has no value without a fill, and would lose a NaN's payload with one.
         config: Any = {"write_empty_chunks": True}
-        return zarr.AsyncArray(self.metadata, StorePath(store, self.path), config)
+        return zarr.AsyncArray(metadata, StorePath(store, self.path), config)
 
 
 @dataclasses.dataclass(frozen=True)

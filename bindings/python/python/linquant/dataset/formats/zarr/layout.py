@@ -19,6 +19,7 @@ from .... import numcodecs as format_2
 from .... import zarr as format_3
 from ...._error import Error
 from ...model import names
+from ...plan import transforms
 from . import fills, keys, nonfinite, notes, sharding, spare_notes
 from .blocks import Contents, Encoder
 
@@ -83,7 +84,10 @@ async def _lay_out(
                     variable, plans[path], zarr_format, *shapes
                 )
             if variable.size:
-                layout.arrays.append((Encoder(path, twin, shapes[1] or shapes[0]), variable))
+                transformed = plans[path].settings if plans[path].transform else None
+                axes = {dim: axis for axis, dim in enumerate(variable.dims)}
+                unit, growing = shapes[1] or shapes[0], axes.get(request.along)
+                layout.arrays.append((Encoder(path, twin, unit, transformed, growing), variable))
         with _naming(f"the group {group_path}"):
             if inner:
                 _check_name(posixpath.basename(inner))
@@ -194,7 +198,7 @@ async def _create(
     else:
         layout |= {"shards": shards, "dimension_names": variable.dims}
 
-    settings, stored = plan.settings, plan.stored
+    settings, stored = plan.settings and transforms.without(plan.settings), plan.stored
     contents: Contents = {}
     twin = await asynchronous.create_array(
         MemoryStore(contents), attributes=attrs, **layout, **_codecs(stored, zarr_format)
