@@ -87,7 +87,7 @@ def test_a_copy_by_xarray_gains_no_loss(target):
     if target.endswith(".nc"):
         opened.to_netcdf(f"copy-{target}")
     else:
-        assert "transform" not in str(zarr.open(target)["t"].metadata.to_dict() | {"attributes": 0})
+        assert "wavelet" not in str(zarr.open(target)["t"].metadata.to_dict() | {"attributes": 0})
         opened.to_zarr(f"copy-{target}", zarr_format=TARGETS[target].get("zarr_format", 3))
     assert values(f"copy-{target}").tobytes() == values(target).tobytes()
 

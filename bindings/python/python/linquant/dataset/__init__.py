@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from pathlib import Path
 
-    from .._settings.config import Packing
+    from .._settings.config import Packing, Transform
     from .formats import Source, Target
     from .plan import Bounds
     from .report import Report
@@ -47,7 +47,7 @@ def shrink(
     *,
     config: str | PathLike[str] | None = None,
     packing: Packing | None = None,
-    transform: Literal["wavelet"] | None = None,
+    transform: Transform | None = None,
     keep_extremes: bool = True,
     chunks: Mapping[str, int] | None = None,
     shards: Mapping[str, int] | None = None,

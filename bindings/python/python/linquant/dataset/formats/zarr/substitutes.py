@@ -56,12 +56,17 @@ def encoding(metadata: Any, encoder: Encode) -> Any:
 
 def transforming(metadata: Any, settings: Mapping[str, Any]) -> Any:
     """The same, under settings that name a transform. Only for chunks that are written once."""
-    text = config.to_json(config.settings(**settings))
+    is_ragged = any(n % side for n, side in zip(metadata.shape, metadata.chunks, strict=True))
 
     def encode(chunk: NDArray[Any]) -> bytes:
-        dtype, fill = elements.dtype_name(chunk.dtype), metadata.fill_value
+        fill, fills = metadata.fill_value, list(settings.get("fill_value", ()))
+        # With no fill Zarr pads with zeros. As values they would make a cliff, which costs.
+        is_padded = is_ragged and not fill and chunk.flat[-1] == 0
+        has_room = len(fills) < sandbox().max_fills()
+        given = {**settings, "fill_value": [*fills, 0]} if is_padded and has_room else settings
+        dtype = elements.dtype_name(chunk.dtype)
         own_fill = None if fill is None else resolving.element_bytes(fill, dtype)
-        resolved = resolving.resolve(text, dtype, own_fill)
+        resolved = resolving.resolve(config.to_json(config.settings(**given)), dtype, own_fill)
         return sandbox().encode(resolved.config, elements.elements(chunk), 1)
 
     return encoding(metadata, encode)
