@@ -38,7 +38,7 @@ static void the_wavelet_is_a_setting(void) {
   OK(linquant_encode(NULL, CONFIG, &f.type, hills, f.size, NULL, stream, most, &packed));
   OK(linquant_encode(NULL, wavelet, &f.type, hills, f.size, NULL, stream, most, &size));
   CHECK(size < packed / 2);
-  OK(linquant_info(NULL, NULL, stream, size, NULL, NULL, &config, NULL));
+  OK(linquant_info(NULL, NULL, stream, size, &(linquant_type){0}, NULL, &config, NULL));
   CHECK(strstr(config, "\"transform\":\"wavelet\""));
   OK(linquant_decode(NULL, NULL, &f.type, stream, size, out, f.size, NULL));
   for (size_t i = 0; i < ROWS * COLUMNS; i++) CHECK(is_close(out[i], hills[i]));
