@@ -249,6 +249,8 @@ define!(compare:
     i64x2_eq i64 => PartialEq::eq,
     i64x2_gt i64 => PartialOrd::gt,
     f32x4_lt f32 => PartialOrd::lt,
+    f32x4_le f32 => PartialOrd::le,
+    f32x4_eq f32 => PartialEq::eq,
     f64x2_lt f64 => PartialOrd::lt,
     f64x2_eq f64 => PartialEq::eq,
     f64x2_ne f64 => PartialEq::ne,

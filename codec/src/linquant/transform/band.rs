@@ -83,9 +83,15 @@ fn code_row<C: Coder>(coder: C, model: &mut Model, row: Row) -> C {
     // As locals, these stay in registers.
     let (mut coder, Row { kind, sums, steps, signs_above, signs, sizes, values }) = (coder, row);
     let mut left = [0; 2];
-    let groups = sums.as_chunks::<GROUP>().0.iter().zip(steps.as_chunks::<GROUP>().0);
-    for (index, (sums, steps)) in groups.enumerate() {
-        let (first, total) = (GROUP * index, total(sums) + from_the_left(left));
+    let sums = sums.as_chunks::<GROUP>().0;
+    let (steps, mut next) = (&steps.as_chunks::<GROUP>().0[..sums.len()], 0);
+    while next < sums.len() {
+        if left == [0; 2] {
+            next += skip_still(&mut coder, &mut model.classes[0], &sums[next..], &steps[next..]);
+        }
+        let Some((sums, steps)) = sums.get(next).zip(steps.get(next)) else { break };
+        let (first, total) = (GROUP * next, total(sums) + from_the_left(left));
+        next += 1;
         let (mut at, mut least, count) = (0, 0, GROUP.min(values.len() - first));
         if total < model.quiet {
             let class = &mut model.classes[class(total)];
@@ -126,6 +132,27 @@ fn code_row<C: Coder>(coder: C, model: &mut Model, row: Row) -> C {
         }
     }
     coder
+}
+
+/// A short cut through the commonest groups, which have zeros in and around them. Returns how many.
+#[inline(always)]
+fn skip_still<C: Coder>(
+    coder: &mut C,
+    class: &mut Class,
+    sums: &[[u16; GROUP]],
+    steps: &[[f32; GROUP]],
+) -> usize {
+    let (mut any, threshold, mut count) = (class.any, class.threshold + QUIET_MARGIN, 0);
+    while count < sums.len().min(steps.len())
+        && bytemuck::cast::<_, u128>(sums[count]) == 0
+        && (!C::ENCODES || first_above(&steps[count], threshold) >= GROUP)
+        && coder.may_be_zero(any)
+    {
+        coder.zero(&mut any);
+        count += 1;
+    }
+    class.any = any;
+    count
 }
 
 /// `least` is 1 if the magnitude is known not to be 0, which happens only where it has no low bits.

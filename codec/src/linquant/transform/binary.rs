@@ -22,6 +22,11 @@ impl Odds {
     }
 
     #[inline(always)]
+    fn chance(self) -> u32 {
+        self.chance >> 16 | 1
+    }
+
+    #[inline(always)]
     fn learn(&mut self, bit: bool) {
         let shift = (self.weight | 1).ilog2();
         let (rise, fall) = (!self.chance >> shift, self.chance >> shift);
@@ -39,9 +44,22 @@ pub trait Coder: Sized {
 
     #[inline(always)]
     fn bit(&mut self, odds: &mut Odds, bit: bool) -> bool {
-        let bit = self.with_chance(odds.chance >> 16 | 1, bit);
+        let bit = self.with_chance(odds.chance(), bit);
         odds.learn(bit);
         bit
+    }
+
+    /// False if a decoder's next bit is 1.
+    #[inline(always)]
+    fn may_be_zero(&self, _: Odds) -> bool {
+        true
+    }
+
+    /// As [`Self::bit`], for one that is known to be 0.
+    #[inline(always)]
+    fn zero(&mut self, odds: &mut Odds) {
+        self.with_chance(odds.chance(), false);
+        odds.learn(false);
     }
 
     /// The low `count` bits of `value`, highest first, at even odds.
@@ -154,6 +172,11 @@ fn first_word(bytes: &[u8]) -> u32 {
 
 impl Coder for Decoder<'_> {
     const ENCODES: bool = false;
+
+    #[inline(always)]
+    fn may_be_zero(&self, odds: Odds) -> bool {
+        self.offset >= (self.range >> 16) * u64::from(odds.chance())
+    }
 
     #[inline(always)]
     fn with_chance(&mut self, chance: u32, _: bool) -> bool {

@@ -41,7 +41,7 @@ impl Tally {
     /// In 32nds of the bound. The fewer coefficients matter, the larger a step the values can bear.
     pub fn step(self) -> u8 {
         let rarity = log2((self.count + 1) as f32 / (self.large + 1) as f32);
-        (67 + rarity / 53).min(108) as u8
+        (46 + rarity / 32).min(108) as u8
     }
 
     /// About the bytes of the coefficients and their corrections.

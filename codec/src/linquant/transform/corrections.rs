@@ -29,6 +29,17 @@ pub struct Demands {
     pub top: f32,
 }
 
+/// About the bytes that it takes to hold values at the lower end, as in dry weather: a third of a
+/// bit for each.
+#[inline(never)]
+pub fn pinned_length(targets: &[f32], Demands { pinned: [low, _], .. }: Demands) -> usize {
+    let mut count = 0u32;
+    for &target in if low < 0.0 { &[] } else { targets } {
+        count += u32::from(target <= low);
+    }
+    count as usize / 24
+}
+
 /// Replaces each target with twice the code of its correction. The compiler makes a vector loop of it.
 #[inline(never)]
 pub fn choose(targets: &mut [f32], values: &[f32], demands: Demands) {

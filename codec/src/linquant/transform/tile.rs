@@ -42,7 +42,8 @@ impl<'a> Draft<'a> {
         tally.add(&coefficients);
         plan.step_parts = tally.step();
         let demands = Demands { slack: units.slack(), pinned: units.pinned(), top: units.top };
-        Self { plan, demands, mask, targets, coefficients, expected_length: tally.length() }
+        let expected_length = tally.length() + corrections::pinned_length(&targets, demands);
+        Self { plan, demands, mask, targets, coefficients, expected_length }
     }
 
     /// Appends the rest of the body, and returns the values as they will decode.

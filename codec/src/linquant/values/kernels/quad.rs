@@ -34,6 +34,8 @@ pub trait Quad: Copy {
     fn zip(self, other: Self, combine: impl Fn(v128, v128) -> v128) -> Self;
     /// All bits set where it is less than `other`.
     fn less(self, other: Self) -> Self;
+    fn at_most(self, other: Self) -> Self;
+    fn equal(self, other: Self) -> Self;
     /// Whether any bit is set.
     fn any(self) -> bool;
     /// The nearest integers, within the range of [`Self::store_nearest`].
@@ -83,6 +85,7 @@ fn doubled(lanes: v128) -> Doubles {
 
 impl Quad for Singles {
     arithmetic!(add: f32x4_add, sub: f32x4_sub, mul: f32x4_mul, div: f32x4_div, less: f32x4_lt);
+    arithmetic!(at_most: f32x4_le, equal: f32x4_eq);
 
     #[inline(always)]
     fn zip(self, other: Self, combine: impl Fn(v128, v128) -> v128) -> Self {
@@ -172,6 +175,7 @@ impl Doubles {
 
 impl Quad for Doubles {
     arithmetic!(add: f64x2_add, sub: f64x2_sub, mul: f64x2_mul, div: f64x2_div, less: f64x2_lt);
+    arithmetic!(at_most: f64x2_le, equal: f64x2_eq);
 
     #[inline(always)]
     fn zip(self, other: Self, combine: impl Fn(v128, v128) -> v128) -> Self {

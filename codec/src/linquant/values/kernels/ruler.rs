@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::blocks::BLOCK;
 use super::quad::{Doubles, Quad, Singles};
-use super::stored::{Bfloat16, Float16, Float32, Float64, Stored};
+use super::stored::{Bfloat16, Float16, Float32, Float64, Stored, StoredFloat};
 use crate::linquant::numbers::scalar::Scalar;
 use crate::simd::*;
 
@@ -28,7 +28,7 @@ impl Ruler {
         for_float!(scalar, push_numbers(self, distances, data));
     }
 
-    /// How many numbers from the first have no fault, in whole blocks.
+    /// How many numbers from the first surely have no fault, in whole blocks.
     pub fn count_sound(&self, scalar: Scalar, data: &[u8], decoded: &[u8]) -> usize {
         for_float!(scalar, count_sound(self, data, decoded))
     }
@@ -58,21 +58,23 @@ fn push_numbers<S: Stored>(stored: S, ruler: &Ruler, distances: &[f32], data: &m
     unsafe { data.set_len(data.len() + length) };
 }
 
-fn count_sound<S: Stored>(stored: S, ruler: &Ruler, data: &[u8], decoded: &[u8]) -> usize {
-    let [zero, low, high, bound] =
-        each!([0.0, ruler.exact[0], ruler.exact[1], ruler.bound], |it| Doubles::splat(it));
+/// In the narrowest lanes that hold the numbers. The errors and the bound are rounded alike.
+#[inline(never)]
+fn count_sound<S: StoredFloat>(_: S, ruler: &Ruler, data: &[u8], decoded: &[u8]) -> usize {
+    let [low, high, bound] = [ruler.exact[0], ruler.exact[1], ruler.bound].map(S::Exact::splat);
+    let blocks = data.chunks_exact(BLOCK * S::BYTES).zip(decoded.chunks_exact(BLOCK * S::BYTES));
     let mut done = 0;
-    for (numbers, decoded) in
-        data.chunks_exact(4 * S::BYTES).zip(decoded.chunks_exact(4 * S::BYTES))
-    {
-        let values = stored.load(numbers);
-        let errors = values.sub(stored.load(decoded)).abs();
-        let equal = |other: Doubles| values.zip(other, |a, b| f64x2_eq(a, b));
-        let inexact = equal(zero).or(equal(low)).or(equal(high)).and(errors);
-        if inexact.or(bound.zip(errors, |a, b| f64x2_le(a, b))).any() {
+    for (numbers, decoded) in blocks {
+        let [a, b, c, d] = each!(QUADS, |quad| {
+            let values = S::load_exact(&numbers[4 * S::BYTES * quad..]);
+            let errors = values.sub(S::load_exact(&decoded[4 * S::BYTES * quad..])).abs();
+            let is_exact = values.equal(S::Exact::splat(0.0)).or(values.equal(low));
+            errors.and(is_exact.or(values.equal(high))).or(bound.at_most(errors))
+        });
+        if a.or(b).or(c.or(d)).any() {
             break;
         }
-        done += 4;
+        done += BLOCK;
     }
-    done / BLOCK * BLOCK
+    done
 }
