@@ -23,6 +23,18 @@ def sealed(header, body):
     return header + body + check(hash64(body, hash64(header, 0)))
 
 
+def framed(header, bodies):
+    """A stream of several tiles."""
+    seed = h = hash64(header, 0)
+    stream, index = header + check(seed), b""
+    for t, body in enumerate(bodies):
+        tile_check = check(hash64(body, seed + t))
+        stream += struct.pack("<I", len(body)) + body + tile_check
+        index += struct.pack("<I", len(stream))
+        h = hash64(tile_check, h)
+    return stream + index + check(h)
+
+
 def unsealed(stream):
     reader = Reader(stream)
     read_header(reader)

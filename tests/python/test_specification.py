@@ -30,7 +30,7 @@ VECTORS = [
     case
     for case in json.loads((ROOT / "host/conformance/vectors.json").read_bytes())["cases"]
     if re.search(
-        "pointwise_error|valid_range|keep_extremes|tile_shape|sentinel|zero fill",
+        "pointwise_error|valid_range|keep_extremes|tile_shape|sentinel|zero fill|transform",
         case["name"] + case["config"],
     )
     and "input" in case
@@ -60,7 +60,11 @@ def test_a_frozen_file_decodes_as_listed(entry):
     assert hashlib.sha256(numbers.tobytes()).hexdigest() == entry["sha256"]
 
 
-@every_entry
+@pytest.mark.parametrize(
+    "entry",
+    [entry for entry in MANIFEST if entry["file"].startswith(("v1/", "v2/"))],
+    ids=lambda entry: entry["file"],
+)
 @pytest.mark.release
 def test_the_earlier_encoding_rules_give_the_frozen_values(entry):
     source, original = decoded(entry["input"])
@@ -82,13 +86,27 @@ def vector_input(given):
     return b"".join(table[entry] for entry in entries % len(table))
 
 
-def test_the_encoding_rules_give_the_values_of_the_vectors_with_later_settings():
+def as_array(dtype, numbers):
+    return numbers.view(ml_dtypes.bfloat16 if dtype.name == "bfloat16" else dtype.name)[..., 0]
+
+
+def specified_values(dtype, shape, numbers, config):
+    """The pages do not fix a transform's values, so those are decoded from linquant's stream."""
+    if config.get("transform") and dtype.kind == "float":
+        settings = {name: value for name, value in config.items() if name != "id"}
+        return decode(linquant.encode(as_array(dtype, numbers), **settings))[1]
+    return expected(dtype, shape, numbers, config)[1]
+
+
+def test_the_pages_give_the_values_of_the_vectors_with_later_settings():
     assert VECTORS
     for case in VECTORS:
         dtype = next(dtype for dtype in DTYPES if dtype.name == case["dtype"])
         layout = Header(dtype, case["shape"], []).layout
         numbers = np.frombuffer(vector_input(case["input"]), dtype.storage).reshape(layout)
-        values = expected(dtype, case["shape"], numbers, json.loads(case["config"]))[1].tobytes()
+        values = specified_values(
+            dtype, case["shape"], numbers, json.loads(case["config"])
+        ).tobytes()
         if isinstance(case["decoded"], str):
             assert values.hex() == case["decoded"], case["name"]
         else:
@@ -162,8 +180,7 @@ def wave(dtype):
 
 def assert_as_specified(dtype, numbers, packings, **config):
     """The page's encoding, the page's decoder and linquant's decoder agree on linquant's stream."""
-    native = ml_dtypes.bfloat16 if dtype.name == "bfloat16" else dtype.name
-    array = numbers.view(native)[..., 0]
+    array = as_array(dtype, numbers)
     header, values = expected(dtype, list(array.shape), numbers, config)
     for header.packing in packings:
         stream = linquant.encode(array, packing=header.packing, **config)

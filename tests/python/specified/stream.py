@@ -25,11 +25,19 @@ class Header:
     low: float | None = None
     high: float | None = None
     keep_extremes: bool = False
+    transform: str | None = None
 
     @property
     def version(self):
         """The lowest that holds these settings."""
+        if self.transform:
+            return 3
         return 2 if self.keep_extremes or {self.pointwise, self.low, self.high} != {None} else 1
+
+    @property
+    def capacity(self):
+        """The most numbers that a tile has."""
+        return 262144 if self.transform else 65536
 
     @property
     def layout(self):
@@ -78,9 +86,19 @@ def read_limit(reader, dtype):
     return dtype.value(bits)
 
 
+def read_transform(reader, header):
+    transform = known(["wavelet"], reader.varint(), "transform")
+    dtype, shape = header.dtype, header.shape
+    require(dtype.kind == "float" and dtype.parts == 1, "a transform is for real floats")
+    require(sum(n > 1 for n in shape) >= 2 and 0 not in shape, "a transform needs two axes")
+    error = header.bound if header.share is None else header.share
+    require(error and header.pointwise is None, "a transform needs mode 0 or 1, and an error")
+    return transform
+
+
 def read_header(reader):
     require(reader.take(3) == b"\x89LQ", "not a linquant stream")
-    if (version := reader.bits(8)) not in (1, 2):
+    if (version := reader.bits(8)) not in (1, 2, 3):
         raise TooNew(f"version {version}")
     header = Header(known(DTYPES, reader.varint(), "dtype"), reader.varints(), reader.varints())
     require(len(header.shape) <= 32, "at most 32 axes")
@@ -99,10 +117,12 @@ def read_header(reader):
     header.fills = reader.take(reader.varint())
     fills, spare = divmod(len(header.fills), header.dtype.parts * header.dtype.width // 8)
     require(fills <= 4 and spare == 0, "up to four whole fills")
-    if version == 2:
+    if version >= 2:
         low, high = read_limit(reader, header.dtype), read_limit(reader, header.dtype)
         require(None in (low, high) or low <= high, "the limits are in order")
         header.low, header.high, header.keep_extremes = low, high, read_flag(reader)
+    if version == 3:
+        header.transform = read_transform(reader, header)
     require(version == header.version, "a stream has the lowest version that holds it")
     return header
 
@@ -127,7 +147,7 @@ def read_bodies(reader, header, tiles):
     bodies, ends, h = [], [], seed
     for t in range(tiles):
         length = reader.bits(32)
-        require(length <= 2**19 + 1, "a body is too long")
+        require(length <= 8 * header.capacity + 1, "a body is too long")
         body, tile_check = read_body(reader, length, seed, t)
         bodies.append(body)
         ends.append(reader.offset)
@@ -147,6 +167,6 @@ def decode(stream, met=None):
     numbers = np.zeros(header.layout, header.dtype.storage)
     for tile, body in zip(tiles, bodies, strict=True):
         block = numbers[tile]
-        require(block.size <= 65536, "a tile has at most 65,536 numbers")
+        require(block.size <= header.capacity, "a tile has too many numbers")
         block[...] = decode_body(body, header, block.shape, met).reshape(block.shape)
     return header, numbers
