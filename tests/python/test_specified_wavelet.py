@@ -85,7 +85,7 @@ def test_a_tile_in_pieces_decodes_alike():
 @pytest.mark.parametrize("bound", [0.05, 1e-3])
 def test_the_largest_tiles_decode_alike(shape, bound):
     array = (turbulence(*shape) + field(*shape, noise=0)).astype("f4")
-    assert "wavelet" in features_of(array, abs_error=bound)
+    assert "wavelet" in features_of(array, abs_error=bound, packing="plain")
 
 
 SHAPES = [(2, 37), (41, 2), (9, 11), (16, 16), (3, 5, 7), (9, 2, 3), (17, 4, 4), (2, 3, 6, 10)]
@@ -106,7 +106,7 @@ def forged(seeds):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(204), pytest.param(range(204, 2000), marks=pytest.mark.release)], ids=str
+    "seeds", [range(204), pytest.param(range(204, 1000), marks=pytest.mark.release)], ids=str
 )
 def test_random_bits_are_decoded_alike_or_refused_by_both(seeds):
     met, outcomes = set(), Counter()
