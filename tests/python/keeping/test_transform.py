@@ -246,7 +246,8 @@ def test_a_tree_and_its_files_in_place(client):  # noqa: F811
     options = {"each": True, "scheduler": client}
     shrink("in", "out", transform=None, **options)
     on_grid = size("out/a.nc")
-    shrink("in", "out", force=True, **options)
+    words = "--each", "in", "out", "-f", "--abs-error", f"t={BOUND}", "--transform", "wavelet"
+    assert "0.1 K, wavelet" in command("shrink", *words, "--scheduler", client.scheduler.address)
     assert size("out/a.nc") < 0.7 * on_grid
     dataset.check("in", "out", **options)
     shutil.copy("in/a.nc", "own.nc")

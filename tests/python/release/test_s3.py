@@ -57,6 +57,19 @@ def test_a_bucket_is_both_sides(s3, given, made, monkeypatch):
     assert dataset.check(url, s3.url(made))["variables"]["t"]["max_error"] == 0
 
 
+def test_a_bucket_takes_the_wavelet_and_is_continued(s3):
+    for first in 0, 24:
+        step, y, x = np.ogrid[first : first + 24, :20, :30]
+        smooth = weather(first=first)
+        smooth["t"][...] = 280 + 9 * np.sin(x / 9 + step / 7) * np.cos(y / 8)
+        smooth.to_netcdf(f"{first}.nc")
+        for target in s3.url("out.zarr"), "calm.zarr":
+            dataset.shrink(f"{first}.nc", target, BOUNDS, transform="wavelet", append="time")
+    xr.testing.assert_equal(xr.open_zarr(s3.store("out.zarr")), xr.open_zarr("calm.zarr"))
+    assert linquant.info(Path("calm.zarr/t/c/1/0/0").read_bytes())["config"]["transform"]
+    dataset.check(["0.nc", "24.nc"], s3.url("out.zarr"), along="time")
+
+
 def test_an_fsspec_store_is_both_sides(s3):
     options = {"key": KEY, "secret": SECRET, "endpoint_url": s3.server.endpoint}
     store = FsspecStore.from_url(s3.url("out.zarr"), options)

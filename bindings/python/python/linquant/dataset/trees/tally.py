@@ -67,6 +67,7 @@ class Tally:
             )
             _keep_greatest_loss(total, each)
             total["has_earlier_loss"] |= each["has_earlier_loss"]
+            total["transform"] = total.get("transform") or each["transform"]
             for key in "bytes_before", "bytes_after":
                 # What a part of a variable took is not known.
                 sizes = total.get(key, 0), each[key]
