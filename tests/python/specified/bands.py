@@ -73,7 +73,7 @@ class Model:
         classes = range(len(LEAST))
         self.any = [self.prior(k, first) for k in classes]
         self.above = [[self.prior(k, n) for n in [first] + 7 * [later]] for k in classes]
-        self.escape = [even_odds() for _ in range(22)]
+        self.escape = [even_odds() for _ in range(29)]
         self.used, self.sign = even_odds(), defaultdict(even_odds)
 
     def prior(self, k, n):
@@ -89,10 +89,10 @@ class Model:
             u += 1
         if u == 8:
             n = 0
-            while n < 22 and bits.under(self.escape[n]):
+            while n < 29 - self.low[k] and bits.under(self.escape[n]):
                 n += 1
             u += 2**n + bits.plain(n) - 1
-            self.note("longest escape" if n == 22 else "escape")
+            self.note("longest escape" if n == 29 - self.low[k] else "escape")
         if self.low[k]:
             self.note("low bits")
         return u * 2 ** self.low[k] + bits.plain(self.low[k])

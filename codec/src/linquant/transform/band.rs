@@ -169,7 +169,8 @@ fn code_magnitude(
         upper += 1;
         if upper as usize == UNARY {
             let (more, mut length) = (wanted.wrapping_sub(upper - 1), 0);
-            while length < LONGEST_ESCAPE && coder.bit(&mut escapes[length], more >> length > 1) {
+            let longest = LONGEST_ESCAPE - class.low_bits as usize;
+            while length < longest && coder.bit(&mut escapes[length], more >> length > 1) {
                 length += 1;
             }
             upper += (1 << length | coder.plain_bits(more, length as u32)) - 1;

@@ -8,8 +8,8 @@ const CLASSES: usize = 32;
 /// A magnitude's upper part is counted out up to this, and then escapes.
 pub const UNARY: usize = 8;
 
-/// So that a magnitude stays below 2^31.
-pub const LONGEST_ESCAPE: usize = 22;
+/// With the low bits, so that a magnitude stays below 2^31.
+pub const LONGEST_ESCAPE: usize = 29;
 
 /// From how many steps a coefficient is worth its bits, in each class. The last holds for the rest.
 const THRESHOLDS: [f32; 10] = [0.83, 0.78, 0.75, 0.71, 0.68, 0.64, 0.61, 0.58, 0.55, 0.53];
