@@ -13,6 +13,8 @@ mod levels;
 mod lifting;
 mod model;
 mod neighbours;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 pub use self::tile::{Draft, decode};
