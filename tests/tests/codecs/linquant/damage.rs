@@ -9,10 +9,11 @@ use super::forging::{assert_every_later_kind, forge, split};
 use super::inputs::{Dice, for_all_cases};
 use super::numbers::Numbers;
 use super::request::Request;
-use super::{NO_CONFIG, PACKINGS, Sample, later_kinds, with};
+use super::{NO_CONFIG, PACKINGS, Sample, later_kinds, wavelet, with};
 use crate::builds::{assert_error, decode};
 
-/// One tile in each packing, no tile, and three tiles; then the same kinds in format version 2.
+/// One tile in each packing, no tile, and three tiles; then the same kinds in format version 2; then
+/// those of version 3.
 fn streams() -> Vec<Vec<u8>> {
     let wave = |at: u32| if at % 41 < 3 { f64::NAN } else { (f64::from(at) / 30.0).sin() };
     let mut lone = Sample::of(Dtype::Float32, &(0..1200).map(wave).collect::<Vec<_>>());
@@ -27,6 +28,7 @@ fn streams() -> Vec<Vec<u8>> {
     streams.extend(PACKINGS.map(|packing| few.encode(&with(&config, "packing", packing))));
     streams.push(Sample::of(Dtype::Int8, &[]).encode(&config));
     streams.push(few.encode(&with(&config, "tile_shape", [60])));
+    streams.extend(wavelet::small_streams());
     streams
 }
 
@@ -36,7 +38,7 @@ fn three_tiles(values: [u64; 3]) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_refused(stream: &[u8]) {
+pub fn assert_refused(stream: &[u8]) {
     let kind = decode(NO_CONFIG, None, stream).map(drop).unwrap_err().kind;
     assert!(matches!(kind, CorruptStream | Unsupported), "{kind:?}");
 }
@@ -81,7 +83,7 @@ fn what_a_later_release_may_write_asks_for_a_newer_linquant() {
     let (header, body) = (*b"\x89LQ\x01\x06\x01\x64\x00\x02\x08\x01\x00", [2, 14, 1, 0]);
     assert_eq!(Sample::decoded(&forge(&header, &body)).numbers, [7; 100]);
     // The version, the dtype, the mode and the packing; then a tile's kind, flags and predictor.
-    for (at, byte) in [(3, 3), (4, 16), (8, 4), (10, 4), (12, 10), (12, 0x42), (14, 3), (14, 0x40)]
+    for (at, byte) in [(3, 4), (4, 16), (8, 4), (10, 4), (12, 10), (12, 0x42), (14, 3), (14, 0x40)]
     {
         let mut bytes = [&header[..], &body].concat();
         bytes[at] = byte;
@@ -220,7 +222,7 @@ fn settings_that_no_encoder_writes_are_damage() {
 }
 
 #[track_caller]
-fn assert_decodes_alike(header: &[u8], body: &[u8]) {
+pub fn assert_decodes_alike(header: &[u8], body: &[u8]) {
     if let Err(error) = decode(NO_CONFIG, None, &forge(header, body)) {
         assert!(matches!(error.kind, CorruptStream | Unsupported), "{error}");
     }
@@ -236,7 +238,7 @@ fn cut_to_one_tile(sample: &mut Sample) {
     }
 }
 
-fn altered(body: &[u8], dice: &mut Dice) -> Vec<u8> {
+pub fn altered(body: &[u8], dice: &mut Dice) -> Vec<u8> {
     let mut body = body.to_vec();
     let reach = dice.pick(&[8, 40, u64::MAX]).min(body.len() as u64);
     body[dice.below(reach) as usize] ^= 1 << dice.below(8);

@@ -1,4 +1,4 @@
-//! The cases of the newest folder of frozen files, which are written once.
+//! The cases of the later folders of frozen files, which are written once.
 
 use std::{env, fs};
 
@@ -6,14 +6,15 @@ use linquant_codec::dtype::{Dtype, Number};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::forging::assert_every_later_kind;
+use super::forging::{
+    PIECES, WAVELET, WAVELET_WITH_EXCEPTIONS, assert_every_later_kind, is_wavelet, kinds, split,
+};
 use super::frozen::{folder, manifest};
 use super::inputs::Dice;
 use super::numbers::Numbers;
 use super::rounded::tone;
+use super::wavelet::{FLOATS, field, swell};
 use super::{PACKINGS, Sample, later_kinds, with};
-
-const VERSION: &str = "v2";
 
 /// Rows that rise through many binades, in both signs. Only the first rows hold extremes, zeros
 /// and missing values, so that tiles of the others have a gap above zero.
@@ -110,10 +111,55 @@ fn files() -> Vec<(Value, Vec<u8>)> {
     files
 }
 
-#[test]
-fn the_newest_folder_holds_these_cases() {
-    let (files, folder) = (files(), folder(VERSION));
-    if env::var_os("LINQUANT_WRITE_FROZEN").is_some() {
+fn files_with_a_transform() -> Vec<(Value, Vec<u8>)> {
+    let mut files = Vec::new();
+    let mut add = |sample: &Sample, input: &str, configs: &[(&str, Value)]| {
+        files.push(file(sample, input, input, &json!({"abs_error": 0, "packing": "smallest"})));
+        for (name, config) in configs {
+            files.push(file(sample, name, input, &with(config, "transform", "wavelet")));
+        }
+    };
+    for dtype in FLOATS {
+        // As float32, so that the input is short.
+        let height = |at| f64::from(swell(at) as f32);
+        let limited = json!({
+            "abs_error": 1.1, "valid_range": [-30, 32], "keep_extremes": true, "packing": "small",
+        });
+        let configs = [
+            ("wavelet", json!({"abs_error": 0.9})),
+            ("rel_error", json!({"rel_error": 0.03, "packing": "plain"})),
+            ("tiles", json!({"abs_error": 1.3, "tile_shape": [16, 20]})),
+            ("limits", limited),
+        ];
+        add(&field(dtype, &[23, 37], height), "plane", &configs);
+        let masked = |at @ [_, row, column]: [f64; 3]| match row + column {
+            ..5.0 => f64::NAN,
+            27.0.. => -77.0,
+            _ => height(at),
+        };
+        let configs = [("exceptions", json!({"abs_error": 0.8, "fill_value": -77}))];
+        add(&field(dtype, &[3, 13, 18], masked), "masked", &configs);
+    }
+    // A fine bound makes long escapes and low bits, and a spike makes codes where all is quiet.
+    let spiked = |at| swell(at) + if at == [2.0, 9.0, 5.0] { 25.0 } else { 0.0 };
+    let configs = [
+        ("splits", json!({"abs_error": 0.2})),
+        ("escapes", json!({"abs_error": 0.002, "packing": "plain"})),
+    ];
+    add(&field(Dtype::Float32, &[7, 17, 19], spiked), "planes", &configs);
+    let saddle = field(Dtype::Float32, &[259, 301], |[_, row, column]| row * column);
+    add(&saddle, "saddle", &[("large", json!({"abs_error": 20.3}))]);
+    let terraces =
+        |[plane, row, column]: [f64; 3]| plane + (row / 50.0).floor() * (column / 70.0).floor();
+    let configs = [("pieces", json!({"abs_error": 0.01, "packing": "small"}))];
+    add(&field(Dtype::Float32, &[3, 150, 203], terraces), "terraces", &configs);
+    files
+}
+
+/// Writes the folder first, if that is asked for.
+fn assert_frozen(version: &str, files: Vec<(Value, Vec<u8>)>) {
+    let folder = folder(version);
+    if env::var_os("LINQUANT_WRITE_FROZEN").is_some_and(|it| it == version) {
         fs::create_dir(&folder).expect("frozen files are never written again");
         for (entry, stream) in &files {
             fs::write(folder.join(entry["file"].as_str().unwrap()), stream).unwrap();
@@ -123,12 +169,41 @@ fn the_newest_folder_holds_these_cases() {
     }
     // What an input decodes to may have been mended since.
     let case = |entry: Value| with(&entry, "sha256", Value::Null);
-    let listed = Vec::from_iter(manifest(VERSION).into_iter().map(case));
+    let listed = Vec::from_iter(manifest(version).into_iter().map(case));
     for entry in files.into_iter().map(|(entry, _)| case(entry)) {
         assert!(listed.contains(&entry), "{entry} is not listed; see tests/frozen/README.md");
     }
-    let stored = |(name, sample, _): (_, Sample, _)| {
-        fs::read(folder.join(format!("{}.{name}.lq", sample.dtype))).unwrap()
-    };
-    assert_every_later_kind(later_kinds().map(stored));
+}
+
+fn stored(version: &str, dtype: Dtype, name: &str) -> Vec<u8> {
+    fs::read(folder(version).join(format!("{dtype}.{name}.lq"))).unwrap()
+}
+
+#[test]
+fn the_folder_of_version_2_holds_its_cases() {
+    assert_frozen("v2", files());
+    assert_every_later_kind(later_kinds().map(|(name, it, _)| stored("v2", it.dtype, &name)));
+}
+
+#[test]
+fn the_folder_of_version_3_holds_its_cases() {
+    assert_frozen("v3", files_with_a_transform());
+    for dtype in FLOATS {
+        let kinds = |name| kinds(&stored("v3", dtype, name));
+        assert_eq!([kinds("wavelet"), kinds("rel_error")], [[WAVELET]; 2], "{dtype}");
+        assert_eq!(
+            [kinds("exceptions"), kinds("limits")],
+            [[WAVELET_WITH_EXCEPTIONS]; 2],
+            "{dtype}"
+        );
+        let tiles = kinds("tiles");
+        assert!(tiles.iter().any(is_wavelet) && !tiles.iter().all(is_wavelet), "{dtype}");
+    }
+    let stored = |name| stored("v3", Dtype::Float32, name);
+    assert_eq!(kinds(&stored("pieces")), [PIECES]);
+    assert!(["escapes", "large"].into_iter().all(|name| is_wavelet(&kinds(&stored(name))[0])));
+    // The kind, two numbers and the step come before the splits of the six levels.
+    let splits = stored("splits");
+    let body = split(&splits).1;
+    assert!(body[0] == WAVELET && body[10..16].iter().any(|&splits| splits > 1));
 }

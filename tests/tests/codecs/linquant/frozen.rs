@@ -10,10 +10,11 @@ use linquant_codec::dtype::Dtype;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::request::Request;
 use super::{NO_CONFIG, Sample, sentinels};
 use crate::builds::{SANDBOX, assert_same, decode_region};
 
-const VERSIONS: [&str; 2] = ["v1", "v2"];
+const VERSIONS: [&str; 3] = ["v1", "v2", "v3"];
 
 pub fn folder(version: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("frozen").join(version)
@@ -44,7 +45,7 @@ fn each_file_decodes_to_the_same_bits() {
 #[test]
 fn each_input_and_config_still_give_the_same_values_but_for_sentinels_and_zeros() {
     let (mut all, mut same) = (0, 0);
-    for (version, entry) in entries() {
+    for (version, entry) in entries().filter(|(_, entry)| !has_transform(entry)) {
         let (input, config) = (decoded(version, &entry["input"]), &entry["config"]);
         let (again, frozen) = (input.round_trip(config), decoded(version, &entry["file"]));
         (all, same) = (all + 1, same + u32::from(again == frozen));
@@ -61,6 +62,23 @@ fn each_input_and_config_still_give_the_same_values_but_for_sentinels_and_zeros(
         }
     }
     assert!(2 * same > all, "only {same} of {all} are the same");
+}
+
+/// Its values are not fixed by its input and config.
+fn has_transform(entry: &Value) -> bool {
+    !entry["config"]["transform"].is_null()
+}
+
+#[test]
+fn each_file_with_a_transform_is_within_its_bound_of_its_input() {
+    let mut checked = 0;
+    for (version, entry) in entries().filter(|(_, entry)| has_transform(entry)) {
+        let stream = fs::read(folder(version).join(entry["file"].as_str().unwrap())).unwrap();
+        let request = Request::new(entry["config"].clone()).with("keep_extremes", false);
+        request.check_stream(&decoded(version, &entry["input"]), &stream);
+        checked += 1;
+    }
+    assert!(checked > 20);
 }
 
 fn has_zero(fills: &Value) -> bool {

@@ -25,6 +25,7 @@ mod rounded;
 mod sentinels;
 mod sizes;
 mod tile_shapes;
+mod wavelet;
 
 use linquant::Hints;
 use linquant_codec::array_type::ArrayType;

@@ -128,6 +128,10 @@ impl Request {
         self.config["bits"].is_null() && self.config["rel_error"].is_null()
     }
 
+    fn has_transform(&self) -> bool {
+        !self.config["transform"].is_null()
+    }
+
     /// Checks what is promised of each number alone, and returns those that are not missing.
     pub fn check_numbers(&self, given: &Sample, found: &Sample) -> Vec<Pair> {
         let (numbers, config) = (Numbers(given.dtype), &self.config);
@@ -156,7 +160,11 @@ impl Request {
                     "a limit: {}",
                     context()
                 );
-                if is_grid {
+                if self.has_transform() {
+                    assert!(before != Some(0) || after == before, "a zero: {}", context());
+                    let is_near = !is_grid || numbers.is_within(given, found, 0.0, bound);
+                    assert!(is_near, "far: {}", context());
+                } else if is_grid {
                     let [before, after] = [before, after].map(|rank| rank.unwrap().signum());
                     assert!(after == before || after == 0, "the sign: {}", context());
                     let is_spared = || numbers.is_within(given, 0, 0.0, bound);
@@ -171,9 +179,12 @@ impl Request {
 
     /// Checks every promise that one stream can break, and returns what it decodes to.
     pub fn check(&self, sample: &Sample) -> Sample {
+        self.check_stream(sample, &sample.encode(&self.config))
+    }
+
+    pub fn check_stream(&self, sample: &Sample, stream: &[u8]) -> Sample {
         let (numbers, config) = (Numbers(sample.dtype), &self.config);
-        let stream = sample.encode(config);
-        let (decoded, mut details) = (Sample::decoded(&stream), details(&stream));
+        let (decoded, mut details) = (Sample::decoded(stream), details(stream));
         let pairs = self.check_numbers(sample, &decoded);
         if let Some(bound) = details["error_bound"].as_f64() {
             let is_within = |it: &Pair| numbers.is_within(it.given, it.found, 0.0, bound);
@@ -216,6 +227,9 @@ impl Request {
 
     /// Equal numbers decode alike, too.
     fn check_order(&self, numbers: Numbers, pairs: &[Pair]) {
+        if self.has_transform() {
+            return;
+        }
         // Whether a part collides with a fill depends on the other part.
         if !self.is_grid() || numbers.0.components() == 2 && !self.fills.is_empty() {
             return;
