@@ -5,11 +5,12 @@ use linquant::Dtype::{self, *};
 use super::case::Expect::{DecodeError, EncodeError};
 use super::case::{Case, Given, field, hex_input, values};
 use super::rounded::{Example, examples};
+use super::wavelet_cases;
 
 const MODES: [&str; 3] = [r#""abs_error":1.5"#, r#""rel_error":0.001"#, r#""bits":6"#];
 const PACKINGS: [&str; 4] = ["plain", "fast", "small", "smallest"];
 
-fn case(settings: &str, dtype: Dtype, shape: &[u64], given: Given) -> Case {
+pub fn case(settings: &str, dtype: Dtype, shape: &[u64], given: Given) -> Case {
     Case::new("linquant", settings, dtype, shape, given)
 }
 
@@ -34,6 +35,7 @@ pub fn linquant() -> Vec<Case> {
         requirements(),
         contradictions(),
         later_kinds(),
+        wavelet_cases::all(),
     ]
     .concat()
 }

@@ -9,6 +9,7 @@ mod linquant_cases;
 mod released;
 #[path = "../shared/rounded.rs"]
 mod rounded;
+mod wavelet_cases;
 
 use std::collections::BTreeSet;
 use std::{env, fs};
@@ -58,6 +59,18 @@ fn vectors_hold_natively() {
 fn vectors_have_every_later_kind() {
     let encode = |case: case::Case| Native.encode(&case, &case.input().0).unwrap();
     forging::assert_every_later_kind(linquant_cases::later_kinds().into_iter().map(encode));
+}
+
+#[test]
+fn vectors_have_the_kinds_of_a_transform() {
+    let kinds = |case: &case::Case| forging::kinds(&Native.encode(case, &case.input().0).unwrap());
+    let mut found = BTreeSet::new();
+    for case in wavelet_cases::wavelets() {
+        assert!(kinds(&case).iter().any(forging::is_wavelet), "{}", case.name);
+        found.extend(kinds(&case));
+    }
+    assert!(found.is_superset(&[forging::WAVELET, forging::WAVELET_WITH_EXCEPTIONS].into()));
+    assert_eq!(kinds(&wavelet_cases::pieces()), [forging::PIECES]);
 }
 
 #[test]
