@@ -36,9 +36,12 @@ pub struct Header {
     pub mode: Mode,
     pub packing: u32,
     pub fills: Vec<u8>,
-    /// Only version 2 has them.
+    /// From version 2.
     #[serde(skip)]
     pub limits: Option<Limits>,
+    /// From version 3.
+    #[serde(skip)]
+    pub transform: Option<u32>,
 }
 
 impl Header {
@@ -51,13 +54,21 @@ impl Header {
             (limits, rest) = postcard::take_from_bytes(rest).ok()?;
             header.limits = Some(limits);
         }
+        if version >= 3 {
+            let transform;
+            (transform, rest) = postcard::take_from_bytes(rest).ok()?;
+            header.transform = Some(transform);
+        }
         Some((header, stream.len() - rest.len()))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (version, fields) = match self.limits {
-            None => (1, postcard::to_allocvec(self)),
-            Some(limits) => (2, postcard::to_allocvec(&(self, limits))),
+        let (version, fields) = match (self.limits, self.transform) {
+            (None, None) => (1, postcard::to_allocvec(self)),
+            (Some(limits), None) => (2, postcard::to_allocvec(&(self, limits))),
+            (limits, Some(transform)) => {
+                (3, postcard::to_allocvec(&(self, limits.unwrap_or_default(), transform)))
+            }
         };
         [MAGIC, &[version], &fields.unwrap()].concat()
     }

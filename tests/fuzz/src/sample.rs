@@ -90,6 +90,15 @@ impl Sample {
             shape.push(input.int_in_range(0..=room)?);
             room /= shape[shape.len() - 1].max(1);
         }
+        // A wavelet needs planes, and only a large tile is cut into pieces.
+        match input.arbitrary::<u8>()? {
+            255 => shape = vec![input.int_in_range(257..=270)?, 256],
+            170.. => {
+                let [planes, rows, columns] = input.arbitrary::<[u8; 3]>()?.map(u64::from);
+                shape = vec![1 + planes % 3, 8 + rows % 15, 8 + columns % 15];
+            }
+            _ => {}
+        }
         let array_type = ArrayType::new(Element::Typed(dtype), shape).unwrap();
         let width = dtype.swap_unit() as usize;
         let count = array_type.byte_len() as usize / width;
@@ -135,6 +144,10 @@ impl Sample {
             _ => json!({ "bits": input.int_in_range(1..=64)? }),
         };
         config["packing"] = json!(input.choose(&PACKINGS)?);
+        let takes_transform = config["bits"].is_null() && config["pointwise_error"].is_null();
+        if takes_transform && input.arbitrary()? {
+            config["transform"] = "wavelet".into();
+        }
         let mut fills = Vec::new();
         if self.dtype.bits() > 1 && !self.data.is_empty() {
             let elements: Vec<_> = self.data.chunks(self.dtype.bits() as usize / 8).collect();

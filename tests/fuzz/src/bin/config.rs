@@ -9,7 +9,7 @@ linquant_fuzz::fuzz_target!(|config: &str| {
     let Ok(canonical) = arrays::check_config(config) else { return };
     assert_eq!(arrays::check_config(&canonical).unwrap(), canonical);
     for &dtype in Dtype::ALL {
-        let array_type = ArrayType::new(Element::Typed(dtype), vec![8]).unwrap();
+        let array_type = ArrayType::new(Element::Typed(dtype), vec![8, 9]).unwrap();
         let data: Vec<_> = (0..array_type.byte_len()).map(|at| u8::from(at % 3 == 0)).collect();
         let encode = |config| arrays::encode(config, &array_type, &data);
         let encoded = encode(config);

@@ -24,16 +24,20 @@ fn run(input: &mut Unstructured) -> Result<()> {
         (decoding::check(&stream, &Hints::default(), corners).unwrap().data, stream)
     };
     let (decoded, stream) = round_trip(&config, &sample.data);
+    // With a transform, the packing decides which tiles take it, and values drift.
+    let is_steady = config["transform"].is_null();
     config["packing"] = (*input.choose(&PACKINGS)?).into();
-    assert!(round_trip(&config, &sample.data).0 == decoded, "packing changed values: {config}");
-    if config["packing"] == "smallest" {
+    let repacked = round_trip(&config, &sample.data).0;
+    assert!(!is_steady || repacked == decoded, "packing changed values: {config}");
+    if is_steady && config["packing"] == "smallest" {
         let mut small = config.clone();
         small["packing"] = "small".into();
         let [small, smallest] = [&small, &config].map(|it| round_trip(it, &sample.data).1.len());
         assert!(smallest <= small, "larger than `small`: {config}");
     }
     let share = config["pointwise_error"].as_f64();
-    if (config["abs_error"].is_number() || share.is_some()) && config["keep_extremes"] == false {
+    let is_grid = is_steady && (config["abs_error"].is_number() || share.is_some());
+    if is_grid && config["keep_extremes"] == false {
         assert!(round_trip(&config, &decoded).0 == decoded, "values drifted: {config}");
     }
 
