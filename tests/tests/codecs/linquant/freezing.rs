@@ -148,7 +148,11 @@ fn files_with_a_transform() -> Vec<(Value, Vec<u8>)> {
     ];
     add(&field(Dtype::Float32, &[7, 17, 19], spiked), "planes", &configs);
     let saddle = field(Dtype::Float32, &[259, 301], |[_, row, column]| row * column);
-    add(&saddle, "saddle", &[("large", json!({"abs_error": 20.3}))]);
+    let configs = [
+        ("large", json!({"abs_error": 20.3})),
+        ("widest", json!({"abs_error": 0.08, "packing": "plain"})),
+    ];
+    add(&saddle, "saddle", &configs);
     let terraces =
         |[plane, row, column]: [f64; 3]| plane + (row / 50.0).floor() * (column / 70.0).floor();
     let configs = [("pieces", json!({"abs_error": 0.01, "packing": "small"}))];
@@ -201,7 +205,9 @@ fn the_folder_of_version_3_holds_its_cases() {
     }
     let stored = |name| stored("v3", Dtype::Float32, name);
     assert_eq!(kinds(&stored("pieces")), [PIECES]);
-    assert!(["escapes", "large"].into_iter().all(|name| is_wavelet(&kinds(&stored(name))[0])));
+    assert!(
+        ["escapes", "large", "widest"].into_iter().all(|name| is_wavelet(&kinds(&stored(name))[0]))
+    );
     // The kind, two numbers and the step come before the splits of the six levels.
     let splits = stored("splits");
     let body = split(&splits).1;
