@@ -6,6 +6,7 @@ mod exceptions;
 mod kind;
 mod missing;
 mod pieces;
+mod rival;
 mod tile_codec;
 pub mod tile_shape;
 mod wavelet;

@@ -2,6 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
+use super::lifting::{deal, merge};
 use crate::linquant::numbers::block::Block;
 use crate::linquant::numbers::mask::Mask;
 
@@ -14,7 +15,7 @@ pub fn fill(values: &mut [f32], block: Block, mask: &Mask) {
     for start in (0..values.len()).step_by(block.area()) {
         let (before, rest) = values.split_at_mut(start);
         let (plane, known) = (&mut rest[..block.area()], &known[start..][..block.area()]);
-        match (known.contains(&1.0), start.checked_sub(block.area())) {
+        match (has(known, 1.0), start.checked_sub(block.area())) {
             (true, _) => fill_plane(plane, known, block.columns),
             (false, Some(behind)) => plane.copy_from_slice(&before[behind..]),
             (false, None) => plane.fill(0.0),
@@ -24,47 +25,68 @@ pub fn fill(values: &mut [f32], block: Block, mask: &Mask) {
 
 /// From a plane of half the size, which is filled first. `known` is 1 or 0, and not all 0.
 fn fill_plane(plane: &mut [f32], known: &[f32], columns: usize) {
-    if !known.contains(&0.0) {
+    if !has(known, 0.0) {
         return;
     }
     let (rows, half) = (plane.len() / columns, columns.div_ceil(2));
     let mut coarse = vec![0.0; rows.div_ceil(2) * half];
     let mut counts = coarse.clone();
+    let line = |row: usize| row * columns..(row + 1) * columns;
+    let (mut guess, mut halves) = (vec![0.0; columns], [vec![0.0; half], vec![0.0; half]]);
     for row in 0..rows {
-        let (values, known) = (&plane[row * columns..][..columns], &known[row * columns..]);
-        let (sums, counts) = (&mut coarse[row / 2 * half..], &mut counts[row / 2 * half..]);
-        for (at, value) in values.iter().enumerate() {
-            sums[at / 2] += value * known[at];
-            counts[at / 2] += known[at];
+        let known = &known[line(row)];
+        guess.fill(0.0);
+        take(&mut guess, &plane[line(row)], known, 1.0);
+        for (sums, cells) in [(&mut coarse, &guess[..]), (&mut counts, known)] {
+            let [even, odd] = &mut halves;
+            deal(cells, even, odd);
+            add(&mut sums[row / 2 * half..][..half], even, odd);
         }
     }
-    for (sum, count) in coarse.iter_mut().zip(&mut counts) {
-        (*sum, *count) = if *count > 0.0 { (*sum / *count, 1.0) } else { (0.0, 0.0) };
-    }
+    divide(&mut coarse, &mut counts);
     fill_plane(&mut coarse, &counts, half);
 
-    let line = |row: usize| row * columns..(row + 1) * columns;
-    let holed: Vec<usize> = (0..rows).filter(|&row| known[line(row)].contains(&0.0)).collect();
-    let mut guess = vec![0.0; columns];
+    let holed: Vec<usize> = (0..rows).filter(|&row| has(&known[line(row)], 0.0)).collect();
     for &row in &holed {
-        guess.iter_mut().enumerate().for_each(|(at, it)| *it = coarse[row / 2 * half + at / 2]);
-        take(&mut plane[line(row)], &guess, &known[line(row)]);
+        let coarse = &coarse[row / 2 * half..][..half];
+        merge(&mut guess, coarse, coarse);
+        take(&mut plane[line(row)], &guess, &known[line(row)], 0.0);
     }
     for _ in 0..SWEEPS {
         for &row in &holed {
             let (above, below) = (row.saturating_sub(1), (rows - 1).min(row + 1));
             smooth(&mut guess, [&plane[line(above)], &plane[line(row)], &plane[line(below)]]);
-            take(&mut plane[line(row)], &guess, &known[line(row)]);
+            take(&mut plane[line(row)], &guess, &known[line(row)], 0.0);
         }
     }
 }
 
 #[inline(never)]
-fn take(row: &mut [f32], guess: &[f32], known: &[f32]) {
+fn add(sums: &mut [f32], even: &[f32], odd: &[f32]) {
+    let (even, odd) = (&even[..sums.len()], &odd[..sums.len()]);
+    for at in 0..sums.len() {
+        sums[at] += even[at] + odd[at];
+    }
+}
+
+/// Makes means of the sums, and 1 or 0 of the counts.
+#[inline(never)]
+fn divide(sums: &mut [f32], counts: &mut [f32]) {
+    let counts = &mut counts[..sums.len()];
+    for at in 0..sums.len() {
+        let is_known = counts[at] > 0.0;
+        sums[at] /= if is_known { counts[at] } else { 1.0 };
+        counts[at] = if is_known { 1.0 } else { 0.0 };
+    }
+}
+
+/// Takes the guesses where `known` is `wanted`.
+#[inline(never)]
+fn take(row: &mut [f32], guess: &[f32], known: &[f32], wanted: f32) {
     let (guess, known) = (&guess[..row.len()], &known[..row.len()]);
     for at in 0..row.len() {
         let (own, guessed) = (row[at], guess[at]);
-        row[at] = if known[at] == 0.0 { guessed } else { own };
+        row[at] = if known[at] == wanted { guessed } else { own };
     }
 }
 
@@ -79,4 +101,14 @@ fn smooth(means: &mut [f32], rows: [&[f32]; 3]) {
     for (at, beside) in [(0, last.min(1)), (last, last.saturating_sub(1))] {
         means[at] = 0.25 * (own[beside] + own[at] + above[at] + below[at]);
     }
+}
+
+/// As `contains`, but as a vector loop.
+#[inline(never)]
+fn has(known: &[f32], wanted: f32) -> bool {
+    let mut count = 0u32;
+    for &cell in known {
+        count += u32::from(cell == wanted);
+    }
+    count > 0
 }

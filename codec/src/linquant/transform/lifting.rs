@@ -131,16 +131,17 @@ pub fn copy_scaled(to: &mut [f32], from: &[f32], factor: f32) {
     to[done..].iter_mut().zip(&from[done..]).for_each(|(to, from)| *to = from * factor);
 }
 
-#[inline(always)]
-fn deal(row: &[f32], even: &mut [f32], odd: &mut [f32]) {
+/// The even samples of a row, and the odd ones.
+#[inline(never)]
+pub fn deal(row: &[f32], even: &mut [f32], odd: &mut [f32]) {
     let done = if simd::enabled() { kernels::deal(row, even, odd) } else { 0 };
     for (at, &value) in row.iter().enumerate().skip(done) {
         *(if at % 2 == 0 { &mut even[at / 2] } else { &mut odd[at / 2] }) = value;
     }
 }
 
-#[inline(always)]
-fn merge(row: &mut [f32], even: &[f32], odd: &[f32]) {
+#[inline(never)]
+pub fn merge(row: &mut [f32], even: &[f32], odd: &[f32]) {
     let done = if simd::enabled() { kernels::merge(row, even, odd) } else { 0 };
     for (at, value) in row.iter_mut().enumerate().skip(done) {
         *value = if at % 2 == 0 { even[at / 2] } else { odd[at / 2] };
