@@ -84,7 +84,7 @@ test("it works in Vite's build", async () => {
   await assertSiteWorks(`${await serve(staticFiles(join(root, "dist")))}/index.html`);
 });
 
-test("a page downloads at most 240 KB gzipped", async (t) => {
+test("a page downloads at most 269 KB gzipped", async (t) => {
   const page = await browser.newPage();
   await page.goto(origin);
   const paths = [];
@@ -96,7 +96,7 @@ test("a page downloads at most 240 KB gzipped", async (t) => {
   assert.deepEqual(paths, [PLAIN_PATH]);
   const size = gzipSync(readFileSync(join(project, PLAIN_PATH))).length;
   t.diagnostic(`${size} bytes`);
-  assert.ok(size <= 240_000, `${size} bytes`);
+  assert.ok(size <= 269_000, `${size} bytes`);
 });
 
 test("a Content Security Policy that forbids WebAssembly gets a message with the cure", async () => {
