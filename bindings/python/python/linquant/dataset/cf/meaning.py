@@ -78,6 +78,11 @@ class Meaning:
                     each += offset
         return [by_xarray, np.asarray(by_netcdf4), from_zarr]
 
+    def physical(self, raw: NDArray[Any]) -> NDArray[np.float64]:
+        """A block of real numbers in float64, with NaN where any reader sees a missing cell."""
+        values = np.asarray(self.unpacked(raw)[2], "f8")
+        return np.where(np.any(self.missing(raw), axis=0), np.nan, values)
+
     def viewed(self, raw: NDArray[Any]) -> NDArray[Any]:
         """Stored numbers, with the sign that `_Unsigned` gives them."""
         return raw.astype(self.viewed_dtype, copy=False)

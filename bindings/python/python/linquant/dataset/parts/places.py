@@ -96,13 +96,22 @@ def variable(groups: Groups, name: str) -> xr.Variable:
     return groups[group_of(name)].variables[posixpath.basename(name)]
 
 
-def where(groups: Groups, name: str, region: Region, doubted: Container[str] = ()) -> str:
-    """Such as `time 2020-01-01 to 2020-01-31, x index 0 to 9`.
+def where(
+    groups: Groups,
+    name: str,
+    region: Region,
+    doubted: Container[str] = (),
+    axes: Container[int] | None = None,
+) -> str:
+    """Such as `time 2020-01-01 to 2020-01-31, x index 0 to 9`, along these `axes` or all.
 
     An axis whose coordinate is `doubted`, or cannot be read, goes by index.
     """
     words = []
-    for dim, cut in zip(map(str, variable(groups, name).dims), region, strict=True):
+    dims = map(str, variable(groups, name).dims)
+    for number, (dim, cut) in enumerate(zip(dims, region, strict=True)):
+        if axes is not None and number not in axes:
+            continue
         ends = [cut.start, cut.stop - 1]
         shown = "index " + " to ".join(map(str, dict.fromkeys(ends)))
         found = coordinate(groups, group_of(name), dim)

@@ -1,0 +1,1 @@
+"""Reports as pages. Import this only to make one: it loads matplotlib and jinja2."""
