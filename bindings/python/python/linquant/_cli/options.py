@@ -177,6 +177,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_bounds(check, "With any of these, OUT is held to them, and not to what it records.")
     _add_part(expand)
     shrink.add_argument(
+        "--recommended",
+        action="store_true",
+        help="give each known variable the bound of compression-recommendations, if it has none",
+    )
+    shrink.add_argument(
         "--in-place",
         action="store_true",
         help="with no OUT: shrink and check each netCDF-4 file, and then replace it",

@@ -46,6 +46,7 @@ def shrink(
     bounds: Bounds | None = None,
     *,
     config: str | PathLike[str] | None = None,
+    recommended: bool = False,
     packing: Packing | None = None,
     transform: Transform | None = None,
     keep_extremes: bool = True,
@@ -69,6 +70,8 @@ def shrink(
         bounds: For each name or pattern, `abs_error`, `pointwise_error` or `rel_error`, in the
             variable's physical units: `{"t2m": {"abs_error": 0.01}}`. What has none is lossless.
         config: A JSON file that holds the bounds instead.
+        recommended: What has no bound takes that of `compression-recommendations`, if an entry is
+            its own for certain. The report says which, or why there is none.
         packing: As in `linquant.encode`.
         transform: `"wavelet"` gives the smallest copies of smooth fields, and does not keep the
             order of values. It applies to floats under `abs_error` or `rel_error`.
@@ -98,6 +101,7 @@ def shrink(
             force,
             transform=transform,
             is_append=bool(append),
+            recommended=bool(recommended),
         )
         if append and (force or each or in_place):
             raise Error("--append goes with none of --force, --each, --in-place", "invalid-config")
@@ -110,7 +114,7 @@ def shrink(
         if append and along and targets.exists(target):
             reader = formats.reader(source, target, along)
             return _ended(appending.append(reader, target, along, request), notes)
-        if not bounds:
+        if not (bounds or recommended):
             notes.append("no bound was given, so nothing is lost; `dataset tune` shows some")
         return _ended(_copy(source, target, request, each), notes)
 

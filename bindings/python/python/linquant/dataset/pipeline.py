@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING, Any
 
-from . import cf, formats, parts, plan, report, targets
+from . import cf, formats, parts, plan, recommending, report, targets
 from .compare import checking
 from .compare import policy as policies
 from .formats import joined
@@ -44,6 +44,7 @@ def copy(
         fields = cf.understand(groups)
         plans = plan.plain(fields)
         if request.bounds is not None:
+            advice = recommending.recommend(fields, request.bounds) if request.recommended else {}
             plans = plan.plan(
                 fields,
                 request.bounds,
@@ -52,7 +53,9 @@ def copy(
                 chunks=request.chunks,
                 keep_extremes=request.keep_extremes,
                 for_netcdf=isinstance(destination, targets.NetcdfDestination),
+                offered=recommending.offered(advice),
             )
+            plans = recommending.explained(plans, advice)
             for name, field in fields.items():
                 _ask_chunks(field.variable, plans[name], request)
                 field.variable.attrs = plans[name].recorded(field.variable.attrs)
@@ -60,7 +63,13 @@ def copy(
             ends = [reader.label, "--in-place" if in_place else formats.label(target)]
             used = bounds.matching(fields, request.bounds)
             history.record(
-                groups["/"], ends, used, request.keep_extremes, request.along, request.transform
+                groups["/"],
+                ends,
+                used,
+                request.keep_extremes,
+                request.along,
+                request.transform,
+                request.recommended,
             )
         before = parts.sizes(reader, request.part, groups)
         after = destination.write(groups, plans)

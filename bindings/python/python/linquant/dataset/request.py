@@ -39,3 +39,4 @@ class Request:
     part: Part = dataclasses.field(default_factory=Part)
     transform: str | None = None
     is_append: bool = False
+    recommended: bool = False

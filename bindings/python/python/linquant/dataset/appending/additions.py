@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._error import Error
-from .. import plan
+from .. import plan, recommending
 from ..cf import Field, Meaning
 from ..formats.joined import codings, matching, reading, steps
 from ..model import chunking, lazy
-from ..model.loss import ATTRIBUTES, Loss, rounded_down, transform_of
+from ..model.loss import ATTRIBUTES, Loss, recommendation_of, rounded_down, transform_of
 from ..plan import bounds, transforms
 from ..run import remarks, scheduling
 from . import overlap
@@ -53,7 +53,8 @@ class Addition:
 
     def reported(self) -> plan.Plan:
         meaning = Meaning.of(self.variable)
-        return plan.Plan(meaning, self.settings, None, Loss.of(self.stored.attrs))
+        loss, account = Loss.of(self.stored.attrs), recommendation_of(self.stored.attrs)
+        return plan.Plan(meaning, self.settings, None, loss, recommendation=account)
 
 
 def of(
@@ -70,6 +71,8 @@ def of(
     for name, asked in named.items():
         if any(asked.values()) and not Loss.of(store.pieces[name].attrs):
             remarks.add(f"{name} stays lossless: {store.label} records no bound for it")
+    if request.recommended and not any(recommendation_of(it.attrs) for it in store.pieces.values()):
+        remarks.add(f"--recommended has no effect: {store.label} keeps the bounds that it records")
     columns: dict[str, tuple[Column, _Bound]] = {}
     for family in steps.families(store, stepped):
         if on_axis := runs[store.axis_of(family[0], along) or ""]:
@@ -89,6 +92,8 @@ def of(
             wanted[name] |= encodings[name]
             asked_for = encodings[name].get("transform", request.transform)
             wanted[name]["transform"] = _transform(column, store, asked_for)
+            stored = store.pieces[name].attrs
+            wanted[name] = dict(recommending.tightened(fields[name], stored, wanted[name]))
     plans = plan.plan(fields, wanted, packing=request.packing, keep_extremes=request.keep_extremes)
     return [
         Addition(

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ..._error import Error, printable
 from .. import formats, manifest
 from ..model import lazy, names
-from ..model.loss import Loss, transform_of
-from ..report.text import size_of, table
+from ..model.loss import Loss, recommendation_of, transform_of
+from ..report.text import recommendations, size_of, table
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -64,7 +64,7 @@ def text(report: Mapping[str, Any]) -> str:
     is_lossy = any(it["abs_error"] or it["pointwise_error"] for it in report["variables"].values())
     if is_lossy and not report["has_manifest"]:
         verdict = f"{_UNVOUCHED}\n{verdict}"
-    return f"{table(head, rows, left=6)}\n\n{verdict}"
+    return f"{table(head, rows, left=6)}{recommendations(report)}\n\n{verdict}"
 
 
 def _described(
@@ -87,6 +87,7 @@ def _described(
         "pointwise_error": None if others else loss.total[1],
         "bound": " + ".join([str(loss)] * bool(loss or not others) + others),
         "transform": transform,
+        "recommendation": recommendation_of(variable.attrs),
         "units": None if units is None else str(units),
         "packing": None if ours is None else ours.get("packing") or "fast",
         "codecs": codecs.names if codecs else None,

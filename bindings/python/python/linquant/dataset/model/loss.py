@@ -23,7 +23,10 @@ _SUM = ("linquant_abs_error", "linquant_pointwise_error")
 _RUNS = "linquant_error_bounds"
 # The transform, if some run used one. Order is then not kept, nor do equal values stay equal.
 TRANSFORM = "linquant_transform"
-ATTRIBUTES = (*_SUM, _RUNS, TRANSFORM)
+OF_LOSS = (*_SUM, _RUNS, TRANSFORM)
+# The recommendation that gave the bound, or why none did. A lossless variable may have it too.
+RECOMMENDATION = "linquant_recommendation"
+ATTRIBUTES = (*OF_LOSS, RECOMMENDATION)
 _LARGEST = Fraction(sys.float_info.max)
 
 
@@ -118,7 +121,15 @@ class Loss:
 
 def transform_of(attrs: Mapping[Any, Any]) -> str | None:
     """The transform that a variable's attributes record."""
-    name = attrs.get(TRANSFORM)
+    return _text(attrs.get(TRANSFORM))
+
+
+def recommendation_of(attrs: Mapping[Any, Any]) -> str | None:
+    """What a variable's attributes record of `--recommended`."""
+    return _text(attrs.get(RECOMMENDATION))
+
+
+def _text(name: object) -> str | None:
     if isinstance(name, bytes):
         return name.decode(errors="replace")
     return None if name is None else str(name)

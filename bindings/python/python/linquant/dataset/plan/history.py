@@ -18,6 +18,7 @@ def record(
     keep_extremes: bool,
     along: str | None = None,
     transform: str | None = None,
+    recommended: bool = False,
 ) -> None:
     """Appends the time and the command, in the type that the attribute has.
 
@@ -29,6 +30,8 @@ def record(
     for name, entry in parsed(bounds).items():
         for key, value in (entry.bound or {"abs_error": 0}).items():
             words += ["--" + key.replace("_", "-"), f"{name}={bounds[name].get(key, value)}"]
+    if recommended:
+        words.append("--recommended")
     if transform:
         words += ["--transform", transform]
     if not keep_extremes:

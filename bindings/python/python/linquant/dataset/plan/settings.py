@@ -15,7 +15,15 @@ from ..._error import Error
 from ..._sandbox import sandbox
 from ..._settings import config
 from ..cf.numbers import EVERYTHING, Interval, inwards
-from ..model.loss import ATTRIBUTES, TRANSFORM, Loss, rounded_down, transform_of
+from ..model.loss import (
+    ATTRIBUTES,
+    OF_LOSS,
+    RECOMMENDATION,
+    TRANSFORM,
+    Loss,
+    rounded_down,
+    transform_of,
+)
 from ..run import scheduling
 from . import sampling, transforms, units
 from .bounds import Bounds, entries, require_dimensions
@@ -60,6 +68,7 @@ class Plan:
     role: str | None = None  # What it is, if it is no measurement.
     chunks: Mapping[str, int] = dataclasses.field(default_factory=dict)  # Those of its entry.
     untransformed: str | None = None  # Why its bound was applied without the transform.
+    recommendation: str | None = None  # The one that gave its bound, or why none did.
 
     @property
     def transform(self) -> str | None:
@@ -67,8 +76,11 @@ class Plan:
 
     def recorded(self, attrs: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         """A variable's attributes as its copy must have them."""
+        account: dict[Hashable, Any] = (
+            {RECOMMENDATION: self.recommendation} if self.recommendation else {}
+        )
         if not self.added:
-            return dict(attrs)
+            return {**attrs, **account}
         stale = (*ATTRIBUTES, *([] if self.keeps_extremes else ["actual_range"]))
         kept = {
             k: v for k, v in attrs.items() if k not in stale and not _PRECISION.fullmatch(str(k))
@@ -76,7 +88,7 @@ class Plan:
         kept.update(Loss.of(attrs).then(self.added).attrs().items())
         if transform := self.transform or transform_of(attrs):
             kept[TRANSFORM] = transform
-        return kept
+        return {**kept, **account}
 
 
 def is_outdated_by_loss(attribute: Hashable) -> bool:
@@ -100,17 +112,20 @@ def plan(
     keep_extremes: bool = True,
     lasting: bool = False,
     for_netcdf: bool = False,
+    offered: Mapping[str, Entry] | None = None,
 ) -> dict[str, Plan]:
     """A plan for every variable, by its full name. Data is read only where a bound needs it.
 
     A `lasting` bound is for data that is yet to come, whose limits only each tile can know.
     `for_netcdf` keeps patterns off tiny variables, which that format stores plain. `chunks` are
-    those that are requested, which may be too narrow for a `transform`.
+    those that are requested, which may be too narrow for a `transform`. What is `offered` serves
+    variables that `bounds` leave out, as a pattern would.
     """
     config.check("linquant", config.settings(abs_error=0, packing=packing))
     transform = transforms.checked(transform)
     named, patterned = entries(fields, bounds)
     require_dimensions({str(dim) for it in fields.values() for dim in it.variable.dims}, bounds)
+    patterned = {k: v for k, v in (offered or {}).items() if k not in named} | patterned
     given = named | patterned
     passed = {name: role for name in patterned if (role := fields[name].role)}
     if for_netcdf:
@@ -207,7 +222,7 @@ def is_real(meaning: Meaning) -> bool:
 def may_be_integers(meaning: Meaning) -> bool:
     """Whether it would count as integers, should all its floats be whole numbers."""
     # Values that a bound has rounded before are whole by chance.
-    is_rounded = any(key in meaning.attrs for key in ATTRIBUTES)
+    is_rounded = any(key in meaning.attrs for key in OF_LOSS)
     return meaning.dtype.kind == "f" and meaning.has_whole_steps and not is_rounded
 
 

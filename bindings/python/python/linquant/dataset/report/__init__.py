@@ -35,6 +35,7 @@ def of_copy(plans: Mapping[str, Plan], target: str, before: Sizes, after: Sizes)
             "bytes_after": after.variables.get(name),
             "note": plan.note or (role and f"a pattern passes over it: {role}"),
             "passed_over": role,
+            "recommendation": plan.recommendation,
         }
         if plan.note:
             notes.append(f"{name} stays lossless: {plan.note}")

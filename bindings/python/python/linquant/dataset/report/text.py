@@ -21,7 +21,16 @@ def of_copy(report: Mapping[str, Any]) -> str:
             bound += f", {each['transform']}"
         rows.append([name, bound + " (with earlier loss)" * each["has_earlier_loss"], *sizes(each)])
     rows.append([report["target"], "", *sizes(report)])
-    return table(["variable", "bound", "before", "after", "ratio"], rows, left=2)
+    return table(["variable", "bound", "before", "after", "ratio"], rows, left=2) + recommendations(
+        report
+    )
+
+
+def recommendations(report: Mapping[str, Any]) -> str:
+    """A table to follow another, if any variable has a recommendation or a reason for none."""
+    found = ([name, each.get("recommendation")] for name, each in report["variables"].items())
+    rows = [row for row in found if row[1]]
+    return f"\n\n{table(['variable', 'recommendation'], rows, left=2)}" if rows else ""
 
 
 def of_check(report: Mapping[str, Any]) -> str:

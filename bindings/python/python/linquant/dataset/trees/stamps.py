@@ -80,6 +80,8 @@ def options_of(request: Request) -> str:
         options += [request.netcdf_format, repr(request.part)]
     if request.transform:
         options.append(request.transform)
+    if request.recommended:
+        options.append("recommended")
     return _digest(options)
 
 

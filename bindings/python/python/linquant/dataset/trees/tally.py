@@ -68,6 +68,8 @@ class Tally:
             _keep_greatest_loss(total, each)
             total["has_earlier_loss"] |= each["has_earlier_loss"]
             total["transform"] = total.get("transform") or each["transform"]
+            if each["abs_error"] or each["pointwise_error"] or not total.get("recommendation"):
+                total["recommendation"] = each["recommendation"]
             for key in "bytes_before", "bytes_after":
                 # What a part of a variable took is not known.
                 sizes = total.get(key, 0), each[key]
