@@ -142,13 +142,13 @@ def test_options_without_effect_draw_notes(run):
     assert "--no-keep-extremes has no effect" in notes
 
 
-@pytest.mark.parametrize("copies", [1, 25])
+@pytest.mark.parametrize("copies", [1, pytest.param(25, marks=pytest.mark.release)])
 def test_tune_foretells_what_shrink_writes(run, field, copies):
     xr.Dataset({"t": (("z", "y", "x"), np.stack([field] * copies))}).to_netcdf("t.nc")
     tuned = run("tune t.nc --packing small --json")["variables"]["t"]
     assert tuned["range"] == [field.min(), field.max()]
     assert [row["abs_error"] for row in tuned["rows"]] == [1, 0.1, 0.01, 0.001, 0.0001, 0]
-    assert tuned["sampled"] == (copies > 1) == ("estimate" in run("tune t.nc").out)
+    assert tuned["sampled"] == (copies > 1) == ("lossless ~" in run("tune t.nc").out)
     shrunk = run("shrink t.nc o.zarr --abs-error t=0.01 --packing small --json")["variables"]["t"]
     assert tuned["rows"][2]["bytes"] == pytest.approx(shrunk["bytes_after"], rel=0.1)
 

@@ -24,7 +24,16 @@ def test_the_manuals_examples_run(run_python, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["hdf5.md", "datasets.md", "archives.md", "auditing.md", "policies.md", "receiving.md"]
+    "page",
+    [
+        "hdf5.md",
+        "datasets.md",
+        "archives.md",
+        "auditing.md",
+        "policies.md",
+        "receiving.md",
+        "tuning.md",
+    ],
 )
 def test_the_recipes_run(run_python, tmp_path, page):
     run_python("-c", examples(page, "python"))

@@ -38,7 +38,7 @@ def _run(arguments: Sequence[str]) -> int:
     # garbage as they load, during the run and again on exit.
     gc.disable()
     from .. import dataset
-    from ..dataset import auditing, describing, trees
+    from ..dataset import auditing, describing, trees, tuning
     from ..dataset.report import text
 
     gc.freeze()
@@ -53,7 +53,7 @@ def _run(arguments: Sequence[str]) -> int:
     for note in report["notes"]:
         _tell("note", note)
     of_check = text.of_check if "target" in keywords else auditing.text
-    layouts = {"tune": text.of_tuning, "check": of_check, "info": describing.text}
+    layouts = {"tune": tuning.text, "check": of_check, "info": describing.text}
     is_tree = keywords.get("each") or keywords.get("in_place")
     lay_out = trees.text if is_tree else layouts.get(command, text.of_copy)
     print(json.dumps(report, indent=2) if as_json else lay_out(report), flush=True)

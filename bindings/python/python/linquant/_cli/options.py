@@ -153,6 +153,27 @@ def _add_part(expand: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_tuning(tune: argparse.ArgumentParser) -> None:
+    tune.add_argument(
+        "--recommended",
+        action="store_true",
+        help="try the bounds of compression-recommendations too, and start the policy from them",
+    )
+    tune.add_argument(
+        "--write-policy",
+        metavar="NAME.json",
+        action=_Once,
+        help="write a cautious policy to start from, for shrink --config",
+    )
+    tune.add_argument("-f", "--force", action="store_true", help="replace the policy if it exists")
+    tune.add_argument(
+        "--html",
+        metavar="NAME.html",
+        action=_Once,
+        help="write a page of size against error, with a map of the difference at each bound",
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     about = "Works on whole datasets: netCDF-3, netCDF-4, GRIB, and Zarr 2 and 3."
     parser = _Parser(prog="linquant dataset", description=about, allow_abbrev=False)
@@ -166,7 +187,7 @@ def _parser() -> argparse.ArgumentParser:
         added.add_argument("paths", metavar=paths, nargs="+", help=_PATHS[name])
         return added
 
-    tune = command("tune", "Gives each variable's range, and its size at several bounds", "IN")
+    tune = command("tune", "Gives sizes under several settings, and a policy to start from", "IN")
     shrink = command("shrink", "Writes a smaller copy. What has no bound is lossless", "IN OUT")
     about = "Fails unless OUT is IN, within its bounds; or, given OUT alone, unless it is whole"
     check = command("check", about, "[IN] OUT")
@@ -176,6 +197,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_bounds(shrink, "Give any number.")
     _add_bounds(check, "With any of these, OUT is held to them, and not to what it records.")
     _add_part(expand)
+    _add_tuning(tune)
     shrink.add_argument(
         "--recommended",
         action="store_true",

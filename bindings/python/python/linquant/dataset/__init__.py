@@ -21,8 +21,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from .._error import CheckError, Error
-from . import appending, auditing, causes, cf, describing, formats, pipeline, report, targets, trees
-from .plan import bounds_file, tuning
+from . import (
+    appending,
+    auditing,
+    causes,
+    describing,
+    formats,
+    pipeline,
+    report,
+    targets,
+    trees,
+    tuning,
+)
+from .plan import bounds_file
 from .request import Part, Request
 from .run import remarks, scheduling
 
@@ -213,17 +224,36 @@ def tune(
     source: Source,
     *,
     packing: Packing | None = None,
+    recommended: bool = False,
+    write_policy: str | PathLike[str] | None = None,
+    html: str | PathLike[str] | None = None,
+    force: bool = False,
     along: str | None = None,
     scheduler: Scheduler = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Report:
-    """Reports each variable's range, its size now, and its size at several bounds and lossless."""
+    """Reports each variable's range and its size under several settings, and the file's total.
+
+    Args:
+        packing: That of the bounds that are tried, and of the policy.
+        recommended: Try the bounds of `compression-recommendations` too, and start from them.
+        write_policy: A file, `NAME.json`, for the policy to start from. `shrink` takes it as
+            `config`, and the report's `["policy"]["entries"]` as `bounds`.
+        html: A file, `NAME.html`, for a page of size against error, with maps of each difference.
+        force: Replace the policy file if it exists.
+    """
     with _command(scheduler, threads, progress) as notes:
-        reader = formats.reader(source, along=along)
-        with formats.opened(reader) as groups:
-            variables = tuning.tune(cf.understand(groups), reader.sizes().variables, packing)
-        return _ended({"packing": packing or "fast", "variables": variables}, notes)
+        found = tuning.tune(
+            formats.reader(source, along=along),
+            packing=packing,
+            recommended=recommended,
+            write_policy=write_policy,
+            html=html,
+            force=force,
+            notes=notes,
+        )
+        return _ended(found, notes)
 
 
 def _copy(source: Source, target: Target, request: Request, each: bool) -> Report:

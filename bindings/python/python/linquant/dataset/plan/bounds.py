@@ -12,7 +12,7 @@ from .entries import Entry
 Bounds: TypeAlias = Mapping[str, Mapping[str, Any]]
 _ByName: TypeAlias = dict[str, Mapping[str, float]]
 
-_MOST_PATTERN_CHARACTERS = 1024  # fnmatch takes quadratic time over open brackets.
+MOST_PATTERN_CHARACTERS = 1024  # fnmatch takes quadratic time over open brackets.
 
 
 def parsed(bounds: Bounds) -> dict[str, Entry]:
@@ -73,10 +73,10 @@ def require_dimensions(dimensions: Collection[str], bounds: Bounds) -> None:
 
 def _matches(known: Collection[str], key: str) -> list[str]:
     pattern = key.removeprefix("/")
-    if len(pattern) > _MOST_PATTERN_CHARACTERS:
+    if len(pattern) > MOST_PATTERN_CHARACTERS:
         raise _invalid(
             f"the pattern that starts {key[:20]!r} has {len(pattern)} characters, "
-            f"and {_MOST_PATTERN_CHARACTERS} is the most"
+            f"and {MOST_PATTERN_CHARACTERS} is the most"
         )
     return [each for each in known if fnmatch.fnmatchcase(each, pattern)]
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..._error import Error
 from .bounds import Bounds
 
-_MOST_BYTES = 1 << 20
+MOST_BYTES = 1 << 20
 
 
 def chosen(bounds: Bounds | None, config: str | os.PathLike[str] | None) -> Bounds:
@@ -24,8 +24,8 @@ def read(path: Path) -> dict[str, Any]:
     """The bounds, which are the whole of a JSON file or its one entry, `bounds`."""
     try:
         with path.open("rb") as file:
-            text = file.read(_MOST_BYTES + 1)
-        if len(text) > _MOST_BYTES:
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
             raise ValueError("it is larger than 1 MiB")
         config = json.loads(text, object_pairs_hook=_distinct)
     except OSError as error:

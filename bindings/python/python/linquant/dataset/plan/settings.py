@@ -7,7 +7,7 @@ import math
 import re
 import sys
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ..cf import Field, Meaning
+
+# What `survey_each` hands over of a variable.
+Surveyed: TypeAlias = "tuple[Survey, list[NDArray[Any]]]"
 
 WHOLE_NUMBERS = "whole numbers"
 # HDF5's index of chunks, which a filter needs, takes more than such a variable does.
@@ -113,6 +116,7 @@ def plan(
     lasting: bool = False,
     for_netcdf: bool = False,
     offered: Mapping[str, Entry] | None = None,
+    known: Mapping[str, Surveyed] | None = None,
 ) -> dict[str, Plan]:
     """A plan for every variable, by its full name. Data is read only where a bound needs it.
 
@@ -120,6 +124,7 @@ def plan(
     `for_netcdf` keeps patterns off tiny variables, which that format stores plain. `chunks` are
     those that are requested, which may be too narrow for a `transform`. What is `offered` serves
     variables that `bounds` leave out, as a pattern would.
+    A variable that is `known` is not read, so its plan may record a loss that changes no value.
     """
     config.check("linquant", config.settings(abs_error=0, packing=packing))
     transform = transforms.checked(transform)
@@ -196,8 +201,11 @@ def plan(
     for name in wanted:
         if name not in surveyed:
             decide(name, None, [])
-    survey_each(surveyed, decide, sampled=not lasting)
-    for name in doubted:
+        elif known and name in known:
+            decide(name, *known[name])
+    unread = {name: field for name, field in surveyed.items() if name not in (known or ())}
+    survey_each(unread, decide, sampled=not lasting)
+    for name in (each for each in doubted if each not in (known or ())):
         closed = _closed(fields[name].meaning, plans[name].settings or {})
         if is_unchanged(fields[name].variable, closed):
             plans[name] = dataclasses.replace(plans[name], settings=closed, added=Loss())

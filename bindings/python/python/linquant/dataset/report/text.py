@@ -10,7 +10,7 @@ from ..._error import printable
 def of_copy(report: Mapping[str, Any]) -> str:
     def sizes(of: Mapping[str, Any]) -> list[str]:
         old, new = of["bytes_before"], of["bytes_after"]
-        return [size_of(old), size_of(new), _ratio(old, new)]
+        return [size_of(old), size_of(new), ratio(old, new)]
 
     rows = []
     for name, each in report["variables"].items():
@@ -44,24 +44,6 @@ def of_check(report: Mapping[str, Any]) -> str:
     return f"{listed}\n\n{printable(verdict)}, within {limit}"
 
 
-def of_tuning(report: Mapping[str, Any]) -> str:
-    rows = []
-    for name, each in report["variables"].items():
-        span = "{:.6g} to {:.6g}".format(*each["range"]) if each["range"] else "-"
-        lead = [name, span, each["units"] or "", size_of(each["bytes"])]
-        if not each["rows"]:
-            rows.append([*lead, "-", "-", "-"])
-        for row in each["rows"]:
-            bound = f"{row['abs_error']:g}" + (" (lossless)" if row["note"] else "")
-            size = ("~" if each["sampled"] else "") + size_of(row["bytes"])
-            rows.append([*lead, bound, size, _ratio(each["bytes"], row["bytes"])])
-            lead = [""] * len(lead)
-    text = table(["variable", "range", "units", "now", "--abs-error", "size", "ratio"], rows, 3)
-    if any(each["sampled"] for each in report["variables"].values()):
-        text += "\n\n~ is an estimate, from a sample of the variable's chunks."
-    return text
-
-
 def size_of(count: float | None) -> str:
     if count is None:
         return "-"
@@ -71,7 +53,7 @@ def size_of(count: float | None) -> str:
     return f"{count / 1024**power:.2f} {'KMGTP'[power - 1]}iB"
 
 
-def _ratio(before: int | None, after: int | None) -> str:
+def ratio(before: int | None, after: int | None) -> str:
     return f"{before / after:.1f}" if before and after else "-"
 
 

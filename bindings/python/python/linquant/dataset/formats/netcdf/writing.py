@@ -83,7 +83,7 @@ def _pieces(storage: Storage, region: Region, block: NDArray[Any]) -> tuple[str,
     return storage.path, [
         (
             tuple(start + offset for start, offset in zip(origin, corner, strict=True)),
-            _compressed(block[_region(corner, storage.chunk_shape)], storage),
+            compressed(block[_region(corner, storage.chunk_shape)], storage),
         )
         for corner in _corners(block.shape, storage.chunk_shape)
     ]
@@ -100,7 +100,8 @@ def _encoded(block: NDArray[Any], encoding: str, label: str) -> NDArray[Any]:
     return np.array(text, block.dtype).reshape(block.shape)
 
 
-def _compressed(chunk: NDArray[Any], storage: Storage) -> bytes:
+def compressed(chunk: NDArray[Any], storage: Storage) -> bytes:
+    """A chunk as the file holds it."""
     if chunk.shape != storage.chunk_shape:
         # The padding comes into view if an unlimited axis grows, so it is the fill if it can be.
         widths = [(0, a - b) for a, b in zip(storage.chunk_shape, chunk.shape, strict=True)]

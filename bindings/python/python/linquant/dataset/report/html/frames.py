@@ -142,29 +142,35 @@ class Frames:
 
 
 def read(
-    variable: xr.Variable, region: Region, axes: tuple[int, ...], steps: tuple[int, ...]
-) -> NDArray[np.float64]:
-    """Every so many physical values of a region that spans only `axes`, a block at a time."""
+    variable: xr.Variable,
+    region: Region,
+    axes: tuple[int, ...],
+    steps: tuple[int, ...],
+    *,
+    is_raw: bool = False,
+) -> NDArray[Any]:
+    """Every so many physical or raw values of a region that spans only `axes`, block by block."""
     part = variable[region]
     every = [dict(zip(axes, steps, strict=True)).get(axis, 1) for axis in range(part.ndim)]
-    values = np.empty([math.ceil(n / step) for n, step in zip(part.shape, every, strict=True)])
+    shape = [math.ceil(n / step) for n, step in zip(part.shape, every, strict=True)]
+    values = np.empty(shape, variable.dtype if is_raw else "f8")
 
     def take(result: tuple[Region, NDArray[np.float64]]) -> None:
         values[result[0]] = result[1]
 
-    work = functools.partial(_thinned, Meaning.of(variable), every)
+    work = functools.partial(_thinned, None if is_raw else Meaning.of(variable), every)
     scheduling.expect(part.nbytes)
     scheduling.consume(scheduling.each_block(part, work), take, "drawing")
     return values.reshape([values.shape[axis] for axis in axes])
 
 
 def _thinned(
-    meaning: Meaning, steps: list[int], region: Region, raw: NDArray[Any]
+    meaning: Meaning | None, steps: list[int], region: Region, raw: NDArray[Any]
 ) -> tuple[Region, NDArray[np.float64]]:
     pairs = list(zip(region, steps, strict=True))
     kept = np.asarray(raw[tuple(slice(-cut.start % step, None, step) for cut, step in pairs)])
     place = tuple(slice(math.ceil(it.start / n), math.ceil(it.stop / n)) for it, n in pairs)
-    return place, meaning.physical(kept.ravel()).reshape(kept.shape)
+    return place, meaning.physical(kept.ravel()).reshape(kept.shape) if meaning else kept
 
 
 def _is_ordered(positions: NDArray[np.float64]) -> bool:
