@@ -8,6 +8,8 @@ export interface Entry extends Described {
   endian: "little" | "big";
   /** True for HDF5 that is not netCDF-4. */
   lacksDimensions?: boolean;
+  /** Whether it gives the positions along a dimension. */
+  isAxis: boolean;
   /** Why the reader cannot read it, if it cannot. */
   obstacle?: string;
   read(): Promise<Uint8Array<ArrayBuffer>>;

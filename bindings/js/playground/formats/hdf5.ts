@@ -79,6 +79,7 @@ function entryOf(dataset: Dataset): Entry[] {
       shape,
       endian: "little",
       lacksDimensions: !("DIMENSION_LIST" in dataset.attrs),
+      isAxis: attributeOf(dataset, "CLASS") === "DIMENSION_SCALE",
       obstacle: obstacleOf(dataset),
       attribute: (name) => explained(() => attributeOf(dataset, name)),
       read: async () => bytesFrom(countOf(shape) * metadata.size, read),

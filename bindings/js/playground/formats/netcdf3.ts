@@ -87,6 +87,7 @@ export async function entriesOf(file: Blob): Promise<Entry[]> {
     };
     const shape = record ? [count, ...inner] : inner;
     const read = () => gather(file, { offset, length, count, step });
-    return [{ name: utf8(name), dtype, shape, endian: "big", attribute, read }];
+    const isAxis = variable.dimensions.some((id) => dimensions[id]?.name === name);
+    return [{ name: utf8(name), dtype, shape, endian: "big", isAxis, attribute, read }];
   });
 }

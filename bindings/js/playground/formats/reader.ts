@@ -1,11 +1,11 @@
 // The worker that reads one variable of one file.
 import { expose, transfer } from "comlink";
-import { countOf, shapeObstacle } from "../array/limits";
+import { shapeObstacle } from "../array/limits";
 import { viewedDtype } from "../cf/attributes";
 import type { Entry } from "./entry";
+import { byInterest } from "./interest";
 
 const READERS = { netcdf: () => import("./netcdf3"), hdf5: () => import("./hdf5") };
-const COORDINATE = /(^|[/_])(lat|lon|latitude|longitude|bnds|bounds)$/i;
 
 export type Format = keyof typeof READERS;
 
@@ -14,18 +14,13 @@ function refusalOf({ name, obstacle, shape }: Entry): string | undefined {
   return cause && `variable “${name}”: ${cause}`;
 }
 
-/** Data before coordinates, then the largest first. */
-function byInterest(a: Entry, b: Entry): number {
-  const rank = ({ name }: Entry): number => Number(COORDINATE.test(name));
-  return rank(a) - rank(b) || countOf(b.shape) - countOf(a.shape);
-}
-
 async function read(file: Blob, format: Format, name?: string) {
   const { entriesOf } = await READERS[format]().catch(() => {
     throw new Error("the reader for its format did not load; check the connection, and try again");
   });
   const entries = await entriesOf(file);
-  const wanted = entries.filter((one) => name === undefined || one.name === name).sort(byInterest);
+  const wanted =
+    name === undefined ? byInterest(entries) : entries.filter((one) => one.name === name);
   if (!wanted[0]) throw new Error("it has no variable of integers or floats");
   const entry = wanted.find((one) => !refusalOf(one));
   if (!entry) throw new Error(refusalOf(wanted[0]));
