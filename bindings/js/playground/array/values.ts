@@ -52,6 +52,14 @@ export function errorAt(original: Values, decoded: Values, index: number): numbe
   return decoded.reading(index) - value;
 }
 
+/** An error as a percentage of the original's size. An exact zero has none. */
+export function percentAt(original: Values, decoded: Values, index: number): number {
+  const error = errorAt(original, decoded, index);
+  return error && 100 * (error / Math.abs(original.at(index)));
+}
+
+export type Measure = typeof errorAt;
+
 export interface Extent {
   min: number;
   max: number;
@@ -70,16 +78,32 @@ export function extentOf({ count, at }: Pick<Values, "count" | "at">): Extent {
   return missing === count ? { min: 0, max: 0, missing } : { min, max, missing };
 }
 
+/** What the values that were not missing came back as, even if that is past a limit. */
+export function decodedExtentOf(original: Values, decoded: Values): Extent {
+  const at = (index: number): number =>
+    Number.isNaN(original.at(index)) ? Number.NaN : decoded.reading(index);
+  return extentOf({ count: original.count, at });
+}
+
+/** The extremes that lie further from all other values than those spread, as a fill does. */
+export function outliersOf({ count, at }: Values, { min, max }: Extent): number[] {
+  return [min, max].filter((end) => {
+    const rest = extentOf({ count, at: (index) => (at(index) === end ? Number.NaN : at(index)) });
+    const gap = Math.max(rest.min - end, end - rest.max);
+    return rest.max > rest.min && gap > rest.max - rest.min;
+  });
+}
+
 export interface Errors {
   max: number;
   rms: number;
 }
 
-export function errorsOf(original: Values, decoded: Values): Errors {
+export function errorsOf(original: Values, decoded: Values, measure: Measure = errorAt): Errors {
   // Squares are summed in units of the largest error so far, so they neither overflow nor vanish.
   let [max, squares, present] = [0, 0, 0];
   for (let index = 0; index < original.count; index++) {
-    const error = Math.abs(errorAt(original, decoded, index));
+    const error = Math.abs(measure(original, decoded, index));
     if (error > max) [squares, max] = [squares * (max / error) ** 2, error];
     if (error > 0) squares += (error / max) ** 2;
     if (error >= 0) present++;

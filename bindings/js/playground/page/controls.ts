@@ -7,7 +7,7 @@ import { shownLimits } from "../cf/scaling";
 import type { Summary } from "../worker/workbench";
 import { settingsIn } from "./config";
 import { find, setText } from "./dom";
-import { readFills, setFills } from "./fills";
+import { markFillsAsStated, readFills, setFills } from "./fills";
 import { formatNumber, withUnits } from "./format";
 import { parseBound, parseStored, spellExactly } from "./numbers";
 
@@ -175,6 +175,7 @@ export function resetFor(summary: Summary): void {
   wavelet.checked = false;
   span = spanOf(summary);
   if (summary.config) takeConfig(summary.config);
+  markFillsAsStated();
   restoreAmount();
   refresh();
 }

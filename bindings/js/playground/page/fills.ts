@@ -8,6 +8,12 @@ import { find } from "./dom";
 import { parseFills, spellExactly } from "./numbers";
 
 const field = find<HTMLInputElement>("#fill");
+// The fills that the file states. Many files state one that they never need.
+let stated = "";
+
+export function markFillsAsStated(): void {
+  stated = field.value;
+}
 
 export function readFills(): Stored[] {
   return parseFills(field.value);
@@ -25,6 +31,8 @@ function offer(text: string, fills: Stored[], label = text): HTMLButtonElement {
     ariaLabel: label,
   });
   button.addEventListener("click", ({ detail: clicks }) => {
+    // By the second click of a double one, another button may have taken the place of the first.
+    if (clicks > 1) return;
     setFills(fills);
     field.dispatchEvent(new Event("input", { bubbles: true }));
     // The button is about to go. After a tap, focus would raise a phone's keyboard.
@@ -56,12 +64,14 @@ export function showFills(fills: Stored[], summary: Summary, outcome: Outcome): 
   });
   find("#fill-buttons").replaceChildren(...removals, ...additions);
 
-  const advice = outcome.unusedFills.flatMap((fill) => {
+  const own = parseFills(stated).map(spellExactly);
+  const typed = outcome.unusedFills.filter((fill) => !own.includes(spellExactly(fill)));
+  const advice = typed.flatMap((fill) => {
     // Nearness is by order of magnitude: −999 is a slip for −9999, not for 285.
     const isAbove = 2 * Math.asinh(Number(fill)) > Math.asinh(min) + Math.asinh(max);
     const nearest = extremes.at(isAbove ? -1 : 0);
     const finding = `No value equals ${spellExactly(fill)}. `;
-    if (nearest === undefined) return [finding];
+    if (nearest === undefined || !outcome.outliers.includes(nearest)) return [finding];
     const text = `Use the nearest extreme, ${spellExactly(nearest)}`;
     return [finding, offer(text, [...without(fill), nearest]), " "];
   });

@@ -25,6 +25,13 @@ export function formatError(error: number, digits = 3): string {
   );
 }
 
+/** A value to five digits, or to as many as tell it from a different `other`. */
+export function formatApart(value: number, other: number): string {
+  let digits = 5;
+  while (value !== other && formatNumber(value, digits) === formatNumber(other, digits)) digits++;
+  return formatNumber(value, digits);
+}
+
 /** A bound, never rounded down. */
 export function formatBound(bound: number): string {
   const isRoundedDown = Number(bound.toPrecision(6)) < bound;

@@ -19,7 +19,7 @@ import { drawPictures, onPanelsResize, pixelsFor } from "./panels";
 import { drawPlot } from "./plot";
 import { showArray, showOutcome, showProblem } from "./report";
 import { chosenSlice, onSliceChange, resetSlices } from "./slices";
-import { markShownVariable, onVariableChange, showVariables } from "./variables";
+import { disableVariable, markShownVariable, onVariableChange, showVariables } from "./variables";
 
 const worker = new Worker(new URL("../worker/workbench.ts", import.meta.url), { type: "module" });
 const workbench = wrap<Workbench>(worker);
@@ -62,8 +62,13 @@ function open(source: File | SampleName, variable?: string): void {
   const name = typeof source === "string" ? `${source}.npy` : source.name;
   showProblem("");
   schedule("open", async () => {
+    // The list stays where the user has moved it since.
+    const markIfLast = (): void => {
+      if (!waiting.has("open")) markShownVariable();
+    };
     const summary = await workbench.open(source, variable).catch((error: Error) => {
-      markShownVariable();
+      if (variable !== undefined) disableVariable(source, variable);
+      markIfLast();
       throw new Error(`Cannot open “${name}”: ${error.message}.`);
     });
     array = { name, summary, asItCame: true };
@@ -71,6 +76,7 @@ function open(source: File | SampleName, variable?: string): void {
     for (const button of samples) button.ariaPressed = String(button.value === source);
     showArray(name, summary);
     showVariables(source, summary);
+    markIfLast();
     if (summary.variables?.passedOver) showProblem(`Cannot open ${summary.variables.passedOver}.`);
     resetFor(summary);
     resetSlices(summary);
@@ -108,7 +114,7 @@ async function draw(): Promise<void> {
   if (!array || !result) return;
   const { planes, indices } = chosenSlice();
   const pictures = await workbench.pictures({ planes, indices, ...pixelsFor(planes) });
-  drawPictures(planes, pictures, array.summary, result.outcome.errors?.max ?? 0);
+  drawPictures(planes, pictures, array.summary, result.outcome);
 }
 
 /** Draws the plot, then measures one more of its points. */
@@ -116,7 +122,7 @@ async function plot(): Promise<void> {
   if (!array || !result) return;
   const { settings, outcome } = result;
   const current = outcome.errors && {
-    maxError: outcome.errors.max,
+    maxError: (outcome.percents ?? outcome.errors).max,
     size: outcome.size,
     series: outcome.isTransformed ? ("wavelet" as const) : settings.packing,
   };
@@ -124,7 +130,7 @@ async function plot(): Promise<void> {
     elements: array.summary.elements,
     trials: curve.trials,
     current,
-    units: array.summary.variable?.units,
+    units: settings.mode === "pointwiseError" ? "% of each value" : array.summary.variable?.units,
     isDecoded: array.summary.config !== undefined,
   });
   const amount = curve.untried.pop();
@@ -132,6 +138,12 @@ async function plot(): Promise<void> {
   if (amount === undefined) return;
   curve.trials.push(await workbench.trial({ ...settings, amount }));
   schedule("plot", plot);
+}
+
+/** What a download's name starts with: the file's stem, and the variable if there is one. */
+function downloadStem({ name, summary }: NonNullable<typeof array>): string {
+  const variable = summary.variable?.name.replace(/[^\p{L}\p{M}\p{N}_+-]+/gu, "_");
+  return variable ? `${stemOf(name)}.${variable}` : stemOf(name);
 }
 
 function save(content: Blob, name: string): void {
@@ -146,14 +158,14 @@ function save(content: Blob, name: string): void {
 
 find("#save-encoded").addEventListener("click", () =>
   schedule("saveEncoded", async () => {
-    if (array && result) save(result.outcome.encoded, `${stemOf(array.name)}.lq`);
+    if (array && result) save(result.outcome.encoded, `${downloadStem(array)}.lq`);
   }),
 );
 find("#save-decoded").addEventListener("click", () =>
   schedule("saveDecoded", async () => {
     if (!array || !result) return;
     const { content, extension } = await workbench.decodedFile();
-    save(content, `${stemOf(array.name)}.decoded.${extension}`);
+    save(content, `${downloadStem(array)}.decoded.${extension}`);
   }),
 );
 

@@ -5,7 +5,7 @@ import type { Dtype } from "linquant";
 import type { Planes } from "../array/planes";
 import { extentOf } from "../array/values";
 import type { Picture, Pictures } from "../worker/pictures";
-import type { Summary } from "../worker/workbench";
+import type { Outcome, Summary } from "../worker/workbench";
 import { find, setText, stamp } from "./dom";
 import { formatError, formatNumber, formatStored, withUnits } from "./format";
 
@@ -30,7 +30,9 @@ const ARROWS: Record<string, [number, number]> = {
 };
 
 const panels = find("#panels");
-let shown: { planes: Planes; pictures: Pictures; dtype: Dtype; units?: string } | undefined;
+let shown:
+  | { planes: Planes; pictures: Pictures; dtype: Dtype; units?: string; isPercent: boolean }
+  | undefined;
 // As shares of the height and width, so that it outlives a change of array.
 let cursor: [number, number] = [0.5, 0.5];
 
@@ -40,6 +42,8 @@ function paint(canvas: HTMLCanvasElement, width: number, colours: Uint32Array): 
   const image = new ImageData(new Uint8ClampedArray(colours.buffer as ArrayBuffer), width);
   canvas.getContext("2d")!.putImageData(image, 0, 0);
 }
+
+const errorText = (error: number): string => formatError(error) + (shown?.isPercent ? "%" : "");
 
 function drawPanel(
   panel: Element,
@@ -63,10 +67,17 @@ function drawPanel(
   const digits =
     3 + Math.min(13, Math.max(0, Math.ceil(Math.log10(Math.abs(high) / (high - low)) || 0)));
   const ticks = [low, low / 2 + high / 2, high].map((tick) =>
-    panel.id === "error" ? formatError(tick) : formatNumber(tick, high > low ? digits : 6),
+    panel.id === "error" ? errorText(tick) : formatNumber(tick, high > low ? digits : 6),
   );
+  if (panel.id === "decoded") {
+    // It has the original's scale, which it may pass.
+    const [least, greatest] = rangeOf(picture);
+    if (least < low) ticks[0] = `≤ ${ticks[0]}`;
+    if (greatest > high) ticks[2] = `≥ ${ticks[2]}`;
+  }
+  const units = panel.id === "error" && shown?.isPercent ? "of each value" : shown?.units;
   for (const [at, tick] of panel.querySelectorAll(".ticks span").entries())
-    tick.textContent = withUnits(ticks[at]!, at === 1 ? shown?.units : "");
+    tick.textContent = withUnits(ticks[at]!, at === 1 ? units : "");
 }
 
 function rangeOf({ values }: Picture): [number, number] {
@@ -79,7 +90,7 @@ function readingAt(pixel: number, name: (typeof NAMES)[number]): string {
   const value = pictures[name]?.readings[pixel];
   if (value === undefined || pictures.cells[pixel]! >= planes.elements) return "";
   const isMissing = Number.isNaN((pictures.error ?? pictures.decoded).values[pixel]);
-  if (name === "error") return isMissing ? "missing" : formatError(Number(value));
+  if (name === "error") return isMissing ? "missing" : errorText(Number(value));
   const text = formatStored(value, dtype);
   return isMissing && Number.isFinite(Number(value)) ? `${text} (missing)` : text;
 }
@@ -128,19 +139,21 @@ export function onPanelsResize(listener: () => void): void {
   }).observe(panels);
 }
 
-/** Draws a slice. The error's colours span `maxError`, that of the whole array. */
+/** Draws a slice. The error's colours span the largest error of the whole array. */
 export function drawPictures(
   planes: Planes,
   pictures: Pictures,
   { dtype, variable }: Summary,
-  maxError: number,
+  { errors, percents }: Outcome,
 ): void {
+  const maxError = (percents ?? errors)?.max ?? 0;
   const unpackedDtype = variable?.scaling?.readers[0].isSumSingle ? "float32" : "float64";
   shown = {
     planes,
     pictures,
     dtype: variable?.scaling ? unpackedDtype : dtype,
     units: variable?.units,
+    isPercent: percents !== undefined,
   };
   const { height, width } = pictures;
   panels.style.setProperty("--aspect", String(aspectOf(planes)));

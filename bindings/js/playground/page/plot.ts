@@ -75,7 +75,7 @@ function draw(): void {
       "text",
       { x: right, y: height - 3, "text-anchor": "end" },
       isDecoded
-        ? "largest error added to the file's own"
+        ? `largest error${units ? ` (${units})` : ""} added to the file's own`
         : `largest error${units ? ` (${units})` : ""}, measured`,
     ),
   ];

@@ -4,10 +4,18 @@ import type { Outcome, Summary } from "../worker/workbench";
 import { showCommands, showCommandsAsItCame } from "./commands";
 import { beyondForm } from "./config";
 import { find, setText } from "./dom";
-import { formatBound, formatError, formatNumber, formatSize, withUnits } from "./format";
+import {
+  formatApart,
+  formatBound,
+  formatError,
+  formatNumber,
+  formatSize,
+  withUnits,
+} from "./format";
 
-function setFigure(id: string, value: string, note: string): void {
-  setText(`#${id} .value`, value);
+function setFigure(id: string, value: string, note: string, units?: string): void {
+  setText(`#${id} .number`, value);
+  setText(`#${id} .units`, units ? ` ${units}` : "");
   setText(`#${id} .note`, note);
 }
 
@@ -41,7 +49,7 @@ export function showOutcome(
   settings: Settings,
   outcome: Outcome,
 ): void {
-  const { size, errors, bound, min, max, missing } = outcome;
+  const { size, errors, percents, decoded, bound, min, max, missing } = outcome;
   const { rawSize, elements, planes } = summary;
   const units = summary.variable?.units;
   const physical = (error: number): string => withUnits(formatError(error), units);
@@ -50,6 +58,9 @@ export function showOutcome(
     missing < elements * planes.parts &&
     withUnits(`${formatNumber(min, 5)} to ${formatNumber(max, 5)}`, units);
   setText("#range", [range, missing > 0 && `${share}% missing`].filter(Boolean).join(" · "));
+  const ends =
+    range && decoded && `${formatApart(decoded.min, min)} to ${formatApart(decoded.max, max)}`;
+  setText("#decoded-range", ends ? withUnits(`decoded ${ends}`, units) : "");
   setFigure(
     "ratio",
     `${formatNumber(rawSize / size)}×`,
@@ -65,12 +76,17 @@ export function showOutcome(
     const [own] = statedBound(bound, summary.config);
     const added = summary.config && own !== "≤ 0" && `added to the file's own loss (${own})`;
     const ofWhole = `${formatError(100 * ofRange(errors.max), 2)}% of the range`;
-    setFigure("max-error", physical(errors.max), added || (hasScale ? ofWhole : otherwise));
-    setFigure(
-      "rms-error",
-      physical(errors.rms),
-      added || (hasScale ? `PSNR ${psnr} dB` : otherwise),
-    );
+    for (const [key, note] of [
+      ["max", ofWhole],
+      ["rms", `PSNR ${psnr} dB`],
+    ] as const) {
+      const id = `${key}-error`;
+      if (percents) {
+        const absolute =
+          errors.max > 0 ? `of each value; absolute ${physical(errors[key])}` : otherwise;
+        setFigure(id, `${formatError(percents[key])}%`, added || absolute);
+      } else setFigure(id, formatError(errors[key]), added || (hasScale ? note : otherwise), units);
+    }
   } else {
     setFigure("max-error", ...statedBound(bound, summary.config));
     setFigure("rms-error", "–", "needs the original");

@@ -1,6 +1,6 @@
 // Reduces a plane to the pixels that the page has for it.
 import type { Planes } from "../array/planes";
-import { errorAt, type Values } from "../array/values";
+import type { Measure, Values } from "../array/values";
 
 /** Which plane to draw, and in how many pixels at most. */
 export interface View {
@@ -39,7 +39,12 @@ function edgesOf(length: number, pixels: number): number[] {
  * Where a pixel covers several cells, the error and the cursor take the one with the worst error.
  * The other pictures take the first, so that the original holds still while the bound moves.
  */
-export function picturesOf(view: View, decoded: Values, original?: Values): Pictures {
+export function picturesOf(
+  view: View,
+  measure: Measure,
+  decoded: Values,
+  original?: Values,
+): Pictures {
   const { rows, columns, slices, elements } = view.planes;
   const start = slices.reduce((sum, { stride }, at) => sum + stride * view.indices[at]!, 0);
   const indexOf = (cell: number): number =>
@@ -59,7 +64,7 @@ export function picturesOf(view: View, decoded: Values, original?: Values): Pict
       const rowStart = row * columns.length;
       const end = Math.min(elements, rowStart + lefts[x + 1]!);
       for (let cell = rowStart + lefts[x]!; cell < end; cell++) {
-        const size = Math.abs(errorAt(truth, decoded, indexOf(cell)));
+        const size = Math.abs(measure(truth, decoded, indexOf(cell)));
         if (size > largest) [worst, largest] = [cell, size];
       }
     }
@@ -80,7 +85,7 @@ export function picturesOf(view: View, decoded: Values, original?: Values): Pict
   };
   const pictures = { height, width, cells, decoded: pictureOf(decoded) };
   if (!original) return pictures;
-  const errors = gather(cells, (index) => errorAt(original, decoded, index));
+  const errors = gather(cells, (index) => measure(original, decoded, index));
   const error = { values: errors, readings: errors };
   return { ...pictures, original: pictureOf(original), error };
 }

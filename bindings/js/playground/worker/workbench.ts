@@ -7,11 +7,16 @@ import { type Planes, planesOf } from "../array/planes";
 import { rawBytesOf, rawSizeOf } from "../array/raw";
 import { optionsOf, PACKINGS, type Series, type Settings, takesTransform } from "../array/settings";
 import {
+  decodedExtentOf,
   type Errors,
   type Extent,
+  errorAt,
   errorsOf,
   extentOf,
+  type Measure,
+  outliersOf,
   partsOf,
+  percentAt,
   type Values,
   valuesOf,
 } from "../array/values";
@@ -43,15 +48,22 @@ export interface Outcome extends Extent {
   size: number;
   /** Unknown for a linquant file as it came, which states at most its `bound`. */
   errors?: Errors;
+  /** Under a pointwise bound, the errors as percentages of each value. */
+  percents?: Errors;
+  /** The decoded values' extent, where there is an original to set it against. */
+  decoded?: Extent;
   bound?: number;
   encoded: Blob;
   isTransformed: boolean;
   warnings: string[];
   unusedFills: Stored[];
+  /** The stored extremes that an unused fill may have been meant for. */
+  outliers: number[];
 }
 
 export interface Point {
   size: number;
+  /** Under a pointwise bound, a percentage. */
   maxError: number;
 }
 
@@ -64,10 +76,13 @@ export interface Trial {
 }
 
 let opened: Opened;
-let result: { array: NdArray; decoded: Values; original?: Values };
+let result: { array: NdArray; measure: Measure; decoded: Values; original?: Values };
 
 const IDLE_TRANSFORM =
   "the wavelet changes nothing here: it is for real floats with two or more axes longer than 1, under a bound above 0";
+
+const measureFor = ({ mode }: Settings): Measure =>
+  mode === "pointwiseError" ? percentAt : errorAt;
 
 async function namesTransform(stream: Uint8Array): Promise<boolean> {
   return "transform" in JSON.parse((await info(stream, { headerOnly: true })).config);
@@ -110,26 +125,31 @@ const workbench = {
     const copy = stream ? array : await decode(bytes);
     const original = valuesOf(array, fills, stored.validRange, variable?.scaling);
     const decoded = valuesOf(copy, fills, stored.validRange, variable?.scaling);
-    result = { array: copy, decoded, original: stream ? undefined : original };
+    const measure = measureFor(settings);
+    result = { array: copy, measure, decoded, original: stream ? undefined : original };
     const extent = extentOf(original);
-    const storedExtent = variable?.scaling
-      ? extentOf(valuesOf(array, fills, stored.validRange))
-      : extent;
+    const storedValues = valuesOf(array, fills, stored.validRange);
+    const storedExtent = variable?.scaling ? extentOf(storedValues) : extent;
+    const unused = await unusedFills(array, settings.fills);
+    const hasSlip = unused.some((fill) => !variable?.fills.includes(fill));
     return {
       ...extent,
       stored: { ...stored, ...storedExtent },
       size: bytes.length,
       errors: stream ? undefined : errorsOf(original, decoded),
+      percents: stream || measure === errorAt ? undefined : errorsOf(original, decoded, measure),
+      decoded: stream ? undefined : decodedExtentOf(original, decoded),
       bound: (opened.stream?.info.details.error_bound as number | null) ?? undefined,
       encoded: new Blob([bytes]),
       isTransformed,
       warnings,
-      unusedFills: await unusedFills(array, settings.fills),
+      unusedFills: unused,
+      outliers: hasSlip ? outliersOf(storedValues, storedExtent) : [],
     };
   },
 
   pictures(view: View): Pictures {
-    return picturesOf(view, result.decoded, result.original);
+    return picturesOf(view, result.measure, result.decoded, result.original);
   },
 
   async trial(settings: Settings): Promise<Trial> {
@@ -139,7 +159,7 @@ const workbench = {
     const read = (one: NdArray): Values =>
       valuesOf(one, fills, undefined, opened.variable?.scaling);
     const errorOf = async (bytes: Uint8Array): Promise<number> =>
-      errorsOf(read(array), read(await decode(bytes))).max;
+      errorsOf(read(array), read(await decode(bytes)), measureFor(settings)).max;
     const points: Trial["points"] = {};
     // Packing changes the size alone.
     let maxError: number | undefined;
