@@ -1,15 +1,14 @@
 // The playground's main path on a phone and in Firefox, and the vectors in Firefox.
 import assert from "node:assert/strict";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { encode } from "linquant";
 import { devices } from "playwright-core";
 import { build } from "vite";
 import { ALL_PASS, VECTORS } from "../rig/expected.js";
 import { field } from "../rig/field.js";
-import { launchFirefox } from "../rig/firefox.js";
+import { downloaded, launchFirefox } from "../rig/firefox.js";
 import { launchChromium, PACKAGE, program, run, scratchFolder } from "../rig/programs.js";
 import { serve, staticFiles } from "../rig/server.js";
 
@@ -87,14 +86,7 @@ test("in Firefox, the playground downloads the command line's bytes", async () =
   await walk(page, {
     choose: async (path) => (await page.$("#picker")).uploadFile(path),
     press: (selector) => page.click(selector),
-    async download(selector, name) {
-      await page.click(selector);
-      // Firefox keeps an empty file under the name until the download is whole.
-      const path = join(downloads, name);
-      for (let tries = 0; tries < 600 && !statSync(path, { throwIfNoEntry: false })?.size; tries++)
-        await setTimeout(50);
-      return readFileSync(path);
-    },
+    download: (selector, name) => page.click(selector).then(() => downloaded(downloads, name)),
   });
   await page.close();
 });

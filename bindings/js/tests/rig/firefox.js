@@ -1,4 +1,7 @@
 // Firefox, driven over WebDriver BiDi: Playwright drives only its own build.
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { launch } from "puppeteer-core";
 import { program } from "./programs.js";
 import { serve } from "./server.js";
@@ -33,6 +36,14 @@ async function deadEnd() {
     "network.proxy.failover_direct": false,
     "network.proxy.allow_bypass": false,
   };
+}
+
+/** The bytes of a download. Firefox keeps an empty file under the name until they are whole. */
+export async function downloaded(folder, name) {
+  const path = join(folder, name);
+  for (let tries = 0; tries < 600 && !statSync(path, { throwIfNoEntry: false })?.size; tries++)
+    await setTimeout(50);
+  return readFileSync(path);
 }
 
 /** A Firefox that saves its downloads in `folder`. */
