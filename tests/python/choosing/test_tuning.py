@@ -162,6 +162,13 @@ def test_the_policy_keeps_what_it_states(target):
     assert "lost before" in again["variables"]["rain"]["start"]["note"]
 
 
+def test_the_policy_spends_no_loss_on_a_small_gain():
+    # These were rounded before, by another tool.
+    rounded = linquant.decode(linquant.encode(wave(), abs_error=0.02))
+    report = dataset.tune(xr.Dataset({"u": (GRID, rounded)}))
+    assert report["policy"]["entries"] == {"u": {"abs_error": 0}}
+
+
 def test_a_name_with_pattern_characters_gives_no_other_its_bound():
     names = ["*", "a*", "a[*]", "a?", "[ab]", "bounds", 'é"']
     fields = {name: (GRID, 10.0**at * (300 + wave().astype("f8"))) for at, name in enumerate(names)}

@@ -69,7 +69,7 @@ def _picture(
     high = _MAP * maps.aspect(frame)
     height = _TOP + len(rows) * (high + _TITLE) + 0.6
     with figures.drawing(_WIDTH, height, dpi=120) as figure:
-        _chart(_axes(figure, 0.85, 0.3, 4.1, _TOP - 0.85), ladders, variable)
+        _chart(_axes(figure, 0.85, 0.3, 4.1, _TOP - 0.85), ladders, variable, subject.proposal)
         _original(figure, frame, old, variable["units"])
         for line, points in enumerate(rows):
             top = _TOP + _TITLE + line * (high + _TITLE)
@@ -131,7 +131,9 @@ def _axes(figure: Figure, left: float, top: float, wide: float, high: float) -> 
     return figure.add_axes((left / width, 1 - (top + high) / height, wide / width, high / height))
 
 
-def _chart(axes: Axes, ladders: list[_Ladder], variable: Mapping[str, Any]) -> None:
+def _chart(
+    axes: Axes, ladders: list[_Ladder], variable: Mapping[str, Any], proposal: Trial | None
+) -> None:
     """The error is the measured one, on which bounds of every kind can be compared."""
     errors = [point.row["rms_error"] or 0.0 for it in ladders for point in it.points]
     unit = maps.unit_of(np.array(errors))
@@ -141,12 +143,10 @@ def _chart(axes: Axes, ladders: list[_Ladder], variable: Mapping[str, Any]) -> N
                 *((it.row["rms_error"] / unit, it.row["bytes"]) for it in shown), strict=True
             )
             axes.plot(x, y, marker=marker, markersize=4, color=colour, label=label)
-            start = variable["start"]
-            for point, *place in zip(shown, x, y, strict=True):
-                kind, bound, _, transform = point.trial
-                if not transform and (kind == "recommended" or start.get(kind) == bound):
-                    ring: dict[str, Any] = {"fillstyle": "none", "markersize": 11}
-                    axes.plot(*place, "o", color=figures.BOUND, label="in the policy", **ring)
+    for _, trial, row in (point for ladder in ladders for point in ladder.points):
+        if trial == proposal and row["rms_error"] and not variable["start"]["note"]:
+            place = row["rms_error"] / unit, row["bytes"]
+            axes.plot(*place, "o", c=figures.BOUND, ms=11, fillstyle="none", label="in the policy")
     lossless = variable["rows"][-1]["bytes"]
     axes.axhline(lossless, color="#8a939e", linestyle="--", label="lossless")
     if any(errors):

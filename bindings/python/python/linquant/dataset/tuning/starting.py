@@ -25,6 +25,7 @@ RECOMMENDED = (
     "The policy to start from gives each variable its recommended bound and limits. "
     "What has none stays lossless."
 )
+_WORTH_A_LOSS = 0.9  # Of the lossless size.
 
 
 class Start(NamedTuple):
@@ -33,16 +34,18 @@ class Start(NamedTuple):
 
 
 def chosen(subject: Subject, outcomes: Outcomes) -> Start:
-    """The proposal, unless it cannot be applied, or is our own and gains nothing."""
+    """The proposal, unless it is our own and cannot be applied or gains little."""
     proposal, lossless = subject.proposal, subject.lossless
     if proposal is None:
         untried = "it has no range of real values"
         return Start(lossless, subject.passed_over or subject.objection or untried)
     plan = subject.plans[proposal]
+    if proposal.kind == "recommended":  # It stands in the policy, as the next file may take it.
+        return Start(proposal, plan.note)
     if plan.note:
         return Start(lossless, plan.note)
-    if proposal.kind != "recommended" and outcomes[proposal].bytes >= outcomes[lossless].bytes:
-        return Start(lossless, "the bound would not make it smaller")
+    if outcomes[proposal].bytes > _WORTH_A_LOSS * outcomes[lossless].bytes:
+        return Start(lossless, "a cautious bound would save less than a tenth")
     return Start(proposal)
 
 

@@ -37,13 +37,13 @@ def size(count: int | None, is_estimate: bool) -> str:
 
 def facts(variable: Mapping[str, Any]) -> str:
     """Its range and its sizes with no loss; and if no bound was tried, why."""
-    ends = "{:.6g} to {:.6g}".format(*variable["range"]) if variable["range"] else ""
-    found = [f"{ends} {variable['units'] or ''}".strip(), f"now {size_of(variable['bytes'])}"]
+    ends = " to ".join(f"{end:.6g}" for end in dict.fromkeys(variable["range"] or ()))
+    units = "" if variable["units"] in (None, "1") else variable["units"]
+    found = [f"{ends} {units}".strip(), f"now {size_of(variable['bytes'])}"]
     if variable["rows"]:
         found.append(f"lossless {size(variable['rows'][-1]['bytes'], variable['sampled'])}")
-    return ", ".join(filter(None, found)) + f"; {variable['start']['note']}" * (
-        not is_tried(variable)
-    )
+    reason = "" if is_tried(variable) else f"; {variable['start']['note']}"
+    return ", ".join(filter(None, found)) + reason
 
 
 def lines(variable: Mapping[str, Any]) -> Iterator[Line]:
@@ -68,7 +68,8 @@ def summary(variable: Mapping[str, Any], packing: str) -> list[str]:
     before, after = variable["bytes"], variable["start"]["packings"][packing]
     sizes = size_of(before), size(after, variable["sampled"])
     start, units = variable["start"], variable["units"] or ""
-    has_units = start.get("abs_error") and len(units) <= _LONGEST_UNITS and units.isprintable()
+    is_absolute = start.get("abs_error") and not start["note"]
+    has_units = is_absolute and len(units) <= _LONGEST_UNITS and units.isprintable()
     return [f"{start['bound']} {units if has_units else ''}".strip(), *sizes, ratio(before, after)]
 
 
