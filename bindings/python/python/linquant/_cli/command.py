@@ -34,6 +34,8 @@ def _tell(label: str, message: object) -> None:
 def _run(arguments: Sequence[str]) -> int:
     keywords = options.parse(arguments)
     command, as_json = keywords.pop("command"), keywords.pop("json")
+    if command == "check":
+        keywords["ssim"] = as_json  # The text does not show it.
     # Only now, so that help and mistakes are quick. The collector would search these modules for
     # garbage as they load, during the run and again on exit.
     gc.disable()

@@ -196,6 +196,12 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_bounds(shrink, "Give any number.")
     _add_bounds(check, "With any of these, OUT is held to them, and not to what it records.")
+    check.add_argument(
+        "--html",
+        metavar="NAME.html",
+        action=_Once,
+        help="also write a page with maps, histograms, spectra and statistics",
+    )
     _add_part(expand)
     _add_tuning(tune)
     shrink.add_argument(

@@ -33,6 +33,7 @@ from . import (
     trees,
     tuning,
 )
+from .compare.evidence import Detail
 from .plan import bounds_file
 from .request import Part, Request
 from .run import remarks, scheduling
@@ -43,8 +44,10 @@ if TYPE_CHECKING:
 
     from .._settings.config import Packing, Transform
     from .formats import Source, Target
+    from .formats.protocols import Reader
     from .plan import Bounds
     from .report import Report
+    from .report.html.sections import Section
     from .request import NetcdfFormat, Selection
     from .run.scheduling import Scheduler
 
@@ -179,6 +182,8 @@ def check(
     config: str | PathLike[str] | None = None,
     along: str | None = None,
     each: bool = False,
+    html: str | PathLike[str] | None = None,
+    ssim: bool = True,
     scheduler: Scheduler = None,
     threads: int | None = None,
     progress: bool = False,
@@ -190,23 +195,39 @@ def check(
     Args:
         bounds: A policy, as for `shrink`, to which the copy is held in place of its own record.
         config: A JSON file that holds the policy instead.
+        html: Also write a page, `NAME.html`, whether or not the check passes.
+        ssim: Whether to find the data SSIM, which takes a moment for each variable.
 
     Returns:
-        Each variable's allowed loss and largest error; under `each`, each file's status too.
+        Each variable's allowed loss and the statistics of its error; under `each`, each file's
+        status too.
 
     Raises:
         CheckError: It is not. The message names each variable, and `report` has the rest.
     """
     with _command(scheduler, threads, progress) as notes:
         policy = bounds_file.chosen(bounds, config) if bounds or config else None
-        if target is None and each:
-            return _ended(trees.audit(_folder(source, along), policy), notes)
-        if target is None:
-            return _ended(auditing.audit(formats.reader(source, along=along), policy), notes)
+        detail = Detail(ssim or html is not None, histograms=html is not None)
+        given = [source] if target is None else [source, target]
+        folders, readers = [], []
         if each:
-            return _ended(trees.check(_folder(source, along), formats.path(target), policy), notes)
-        original, copy = formats.reader(source, along=along), formats.reader(target)
-        return _ended(pipeline.check(original, copy, policy), notes)
+            folders = [_folder(source, along), *map(formats.path, given[1:])]
+        else:
+            readers = [formats.reader(source, along=along), *map(formats.reader, given[1:])]
+        if html is None:
+            return _ended(_checked(readers, folders, policy, detail)[0], notes)
+        from .report.html import checks
+
+        page = checks.Page(html, readers, folders, config)
+        try:
+            with causes.named():
+                found, sections = _checked(readers, folders, policy, detail)
+        except Error as error:
+            # An earlier page that says "passed" must not outlive a copy that cannot be read.
+            if error.kind != "invalid-config":
+                page.write_unfinished(str(error))
+            raise
+        return _ended(page.write(report.finished(found, notes), sections, causes.plain), notes)
 
 
 def info(source: Source, *, each: bool = False, progress: bool = False) -> Report:
@@ -260,6 +281,18 @@ def _copy(source: Source, target: Target, request: Request, each: bool) -> Repor
     if each:
         return trees.copy(_folder(source, request.along), formats.path(target), request)
     return pipeline.copy(formats.reader(source, target, request.along), target, request)
+
+
+def _checked(
+    readers: list[Reader], folders: list[Path], policy: Bounds | None, detail: Detail
+) -> tuple[Report, dict[str, Section]]:
+    """Of one dataset or folder alone, or of two."""
+    if len(folders) == 2:
+        return trees.check(folders[0], folders[1], policy, detail)
+    if len(readers) == 2:
+        checked = pipeline.check(readers[0], readers[1], policy, detail)
+        return checked.report, checked.sections
+    return trees.audit(folders[0], policy) if folders else auditing.audit(readers[0], policy), {}
 
 
 def _axis(along: str | None, append: bool | str) -> str | None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Callable, Container
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import cf, formats, parts, plan, recommending, report, targets
 from .compare import checking
@@ -16,11 +18,13 @@ from .run import remarks
 if TYPE_CHECKING:
     import xarray as xr
 
+    from .compare.evidence import Detail, Evidence
     from .formats import Target
     from .formats.protocols import Reader
     from .model.names import Groups
     from .plan import Bounds
     from .report import Report
+    from .report.html.sections import Section
     from .request import Request
 
 
@@ -90,10 +94,28 @@ def _ask_chunks(variable: xr.Variable, chosen: plan.Plan, request: Request) -> N
     chunking.ask(variable, own)
 
 
-def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Report:
-    """Compares, under a policy or else the copy's record. The report says whether it passed."""
+class Checked(NamedTuple):
+    report: Report  # It says whether the copy passed.
+    evidence: dict[str, Evidence]
+    sections: dict[str, Section]  # For a page, if one is wanted.
+
+
+def check(
+    original: Reader,
+    copy: Reader,
+    policy: Bounds | None = None,
+    detail: Detail | None = None,
+    *,
+    only: Container[str] | None = None,
+    among: int | None = None,
+) -> Checked:
+    """Compares, under a policy or else the copy's record.
+
+    With histograms it also draws, for a page that shows these variables, or is `among` so many.
+    """
     if policy is not None:
         bounds.parsed(policy)
+    compare, sections = functools.partial(checking.check, detail=detail, only=only), {}
     with formats.opened(original) as before:
         with formats.naming(copy):
             found = checking.Findings(copy.contradictions())
@@ -102,14 +124,26 @@ def check(original: Reader, copy: Reader, policy: Bounds | None = None) -> Repor
                 shared = joined.part_of(original, before, after)
                 old, new = formats.comparable([original, copy], *shared)
                 if policy is None:
-                    found = checking.check(old, new)
+                    found = compare(old, new)
                 else:
-                    found = _held_to(policy, before, old, new)
+                    found = _held_to(policy, before, old, new, compare)
+                report.locate(found, old)
+                if detail and detail.histograms:
+                    from .report.html import sections as drawing
+
+                    sections = drawing.of(found, old, new, among)
     held_to = {"held_to": "record" if policy is None else "policy"}
-    return report.of_check(found, original.label, copy.label) | held_to
+    whole = report.of_check(found, original.label, copy.label) | held_to
+    return Checked(whole, found.evidence, sections)
 
 
-def _held_to(policy: Bounds, given: Groups, old: Groups, new: Groups) -> checking.Findings:
+def _held_to(
+    policy: Bounds,
+    given: Groups,
+    old: Groups,
+    new: Groups,
+    compare: Callable[..., checking.Findings],
+) -> checking.Findings:
     """`old` is `given` as it is compared. The copy has a say in that, so it decides no role."""
     roles = {name: field.role for name, field in cf.understand(given).items()}
     fields = {
@@ -117,7 +151,7 @@ def _held_to(policy: Bounds, given: Groups, old: Groups, new: Groups) -> checkin
         for name, field in cf.understand(old).items()
     }
     allowed = policies.allowed(fields, policy)
-    found = checking.check(old, new, allowed.losses, allowed.limits, by_values=True)
+    found = compare(old, new, allowed.losses, allowed.limits, by_values=True)
     for name, role in sorted(allowed.passed_over.items()):
         if found.variables.get(name, {}).get("max_error"):
             remarks.add(f"{name} must be exact, as a pattern passes over it: {role}")

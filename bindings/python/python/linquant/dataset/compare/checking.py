@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,15 @@ import xarray as xr
 from ..._error import Error
 from ..._settings.config import plain
 from ..cf import Meaning
+from ..cf.grids import Grids
 from ..cf.meaning import FILLS, LIMITS, PACKING
 from ..cf.numbers import Interval
 from ..model.loss import ATTRIBUTES, Loss
 from ..model.names import Groups, full_name
 from ..plan.settings import is_outdated_by_loss
 from ..run import remarks, scheduling
-from . import values
+from . import similarity, values
+from .evidence import Detail, Evidence
 from .values import Comparison, Tally
 
 # What says which values a variable's stored numbers stand for.
@@ -35,6 +37,8 @@ class Findings:
 
     faults: list[str] = dataclasses.field(default_factory=list)
     variables: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
+    # For each compared variable, if detail was asked for.
+    evidence: dict[str, Evidence] = dataclasses.field(default_factory=dict)
 
 
 def check(
@@ -44,15 +48,19 @@ def check(
     limits: Mapping[str, Interval] | None = None,
     *,
     by_values: bool = False,
+    detail: Detail | None = None,
+    only: Container[str] | None = None,
 ) -> Findings:
     """Compares everything, in one pass.
 
     A variable may lose what `allowed` gives its full name; with no `allowed`, what its record
     has gained. No value may leave its `limits`, or change outside them. `by_values` allows for
     another tool's ways: it may pack values anew, note their precision, and sign its work.
+    With `detail`, each variable gets its statistics. `only` spares the values of all others.
     """
     report = Findings(list(_membership("group", before, after)))
     pending: dict[str, tuple[Comparison, xr.Variable, xr.Variable]] = {}
+    grids, faulty = Grids(before) if detail and detail.ssim else None, set()
     for path, old in before.items():
         if path not in after:
             continue
@@ -85,20 +93,42 @@ def check(
                 faults.append("its enumerated type changed")
             if layout_faults := list(_layout_faults(variable, other, recoded is not None)):
                 faults += layout_faults
-            else:
-                comparison = Comparison(name, meaning, loss, (limits or {}).get(name), recoded)
+            elif only is None or name in only:
+                axes = grids.of(name).axes if grids and variable.dtype.kind in "iuf" else ()
+                plane, kept = axes if len(axes) == 2 else (), (limits or {}).get(name)
+                comparison = Comparison(name, meaning, loss, kept, recoded, detail, plane)
                 pending[name] = comparison, variable, other
+            faulty |= {name} if faults else set()
             report.faults += [f"{name}: {fault}" for fault in faults]
     totals = dict.fromkeys(pending, Tally())
+    similar: dict[str, dict[str, Any]] = {}
 
     def take(result: tuple[str, Tally]) -> None:
-        totals[result[0]] = totals[result[0]].plus(result[1])
+        name, (comparison, variable, _) = result[0], pending[result[0]]
+        total = totals[name].plus(result[1])
+        # A window is given up as soon as its variable is done, or memory would grow with them.
+        if (window := total.seen.window) and total.seen.measures.sums.cells == variable.size:
+            meanings = comparison.meaning, comparison.recoded or comparison.meaning
+            was, now = map(Meaning.physical, meanings, window)
+            similar[name] = similarity.figures(was, now, variable.size)
+            total = total._replace(seen=dataclasses.replace(total.seen, window=None))
+        totals[name] = total
 
     work = [values.work(*each) for each in pending.values()]
     scheduling.expect(sum(nbytes for nbytes, _ in work))
     scheduling.consume((task for _, tasks in work for task in tasks), take, "checking")
     for name, (comparison, _, _) in pending.items():
-        _add_values(report, comparison, totals[name])
+        tally = totals[name]
+        has_passed = _add_values(report, comparison, tally) and name not in faulty
+        if detail:
+            units, report.evidence[name] = comparison.meaning.attrs.get("units"), tally.seen
+            is_same = bool(comparison.plane and tally.seen.cells and not tally.seen.cells[0].error)
+            report.variables[name] |= {
+                "units": None if units is None else str(units),
+                "passed": has_passed,
+                **tally.seen.measures.figures(),
+                **similar.get(name, similarity.SAME if is_same else similarity.UNKNOWN),
+            }
     return report
 
 
@@ -233,8 +263,9 @@ def _type_name(dtype: np.dtype[Any]) -> str:
     return "text" if dtype.kind in "OTU" else dtype.name.partition("[")[0]
 
 
-def _add_values(report: Findings, comparison: Comparison, tally: Tally) -> None:
-    found, hidden, wrong, largest, strayed = tally
+def _add_values(report: Findings, comparison: Comparison, tally: Tally) -> bool:
+    """Returns whether they pass."""
+    found, hidden, wrong, largest, strayed, _ = tally
     name, loss = comparison.name, comparison.loss
     report.variables[name] = {
         "max_error": largest if comparison.is_numeric and math.isfinite(largest) else None,
@@ -252,3 +283,4 @@ def _add_values(report: Findings, comparison: Comparison, tally: Tally) -> None:
     for count, what in counts:
         if count:
             report.faults.append(f"{name}: {count} {'cell' if count == 1 else 'cells'} {what}")
+    return not any(count for count, _ in counts)

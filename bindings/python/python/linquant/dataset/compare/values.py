@@ -16,6 +16,8 @@ from ..cf.numbers import Interval, outside
 from ..model import chunking, differences, lazy
 from ..model.loss import Loss
 from ..run import scheduling
+from . import evidence
+from .evidence import Detail, Evidence, Piece
 
 # A block is compared in pieces, so that the float64 temporaries stay in the cache.
 _PIECE = 1 << 16
@@ -27,6 +29,7 @@ class Tally(NamedTuple):
     wrong: int = 0
     largest: float = 0.0  # Of the errors.
     strayed: int = 0  # Cells that left the limits, or changed outside them.
+    seen: Evidence = Evidence()
 
     def plus(self, other: Tally) -> Tally:
         return Tally(
@@ -35,6 +38,7 @@ class Tally(NamedTuple):
             self.wrong + other.wrong,
             max(self.largest, other.largest),
             self.strayed + other.strayed,
+            self.seen.plus(other.seen),
         )
 
 
@@ -47,23 +51,26 @@ class Comparison:
     loss: Loss
     limits: Interval | None = None  # In physical units.
     recoded: Meaning | None = None  # The copy's, if its stored numbers stand for other values.
+    detail: Detail | None = None  # With none, only the verdict is found.
+    plane: tuple[int, ...] = ()  # The two axes of the slice whose data SSIM is wanted.
 
     @property
     def is_numeric(self) -> bool:
         return self.meaning.dtype.kind in "iufc"
 
-    def tally(self, _: object, old: np.ndarray, new: np.ndarray) -> tuple[str, Tally]:
-        total = Tally()
-        old, new = old.ravel(), new.ravel()
+    def tally(self, region: lazy.Region, old: np.ndarray, new: np.ndarray) -> tuple[str, Tally]:
+        total, was, now = Tally(), old.ravel(), new.ravel()
         for start in range(0, old.size, _PIECE):
-            was, now = old[start : start + _PIECE], new[start : start + _PIECE]
-            changed = np.ones(was.shape, bool) if self.recoded else differences.changed(was, now)
-            if not self.is_numeric:
-                total = total.plus(Tally(wrong=int(np.count_nonzero(changed))))
-            elif changed.all():
-                total = total.plus(self._tally_changed(was, now))
-            elif changed.any():
-                total = total.plus(self._tally_changed(was[changed], now[changed]))
+            tally, piece = self._tally_piece(
+                was[start : start + _PIECE], now[start : start + _PIECE]
+            )
+            if self.detail and piece:
+                binned_by = self.loss if self.detail.histograms else None
+                tally = tally._replace(seen=piece.evidence(start, region, binned_by))
+            total = total.plus(tally)
+        if self.plane and total.seen.cells and total.seen.cells[0].error:
+            window = evidence.window(total.seen.cells[0], self.plane, region, old, new)
+            total = total._replace(seen=dataclasses.replace(total.seen, window=window))
         return self.name, total
 
     def tally_in_parts(
@@ -77,21 +84,43 @@ class Comparison:
             total = total.plus(self.tally(where, old[part], lazy.reading(copy, where)())[1])
         return self.name, total
 
-    def _tally_changed(self, old: np.ndarray, new: np.ndarray) -> Tally:
-        theirs = self.recoded or self.meaning
-        was, now = np.array(self.meaning.missing(old)), np.array(theirs.missing(new))
-        found, hidden = (was & ~now).any(axis=0), (now & ~was).any(axis=0)
-        # A cell has a value if any reader shows one.
-        valued = ~(was.all(axis=0) | found | hidden)
-        if not valued.all():
-            old, new = old[valued], new[valued]
+    def _tally_piece(self, old: np.ndarray, new: np.ndarray) -> tuple[Tally, Piece | None]:
+        changed = np.ones(old.shape, bool) if self.recoded else differences.changed(old, new)
+        if not (self.detail or changed.any()):
+            return Tally(), None
+        theirs, was = self.recoded or self.meaning, np.array(self.meaning.missing(old))
+        before, was_missing = self.meaning.unpacked(old), np.asarray(was.any(axis=0))
+        if not changed.any():
+            return Tally(), Piece(before[2], before[2], was_missing, was_missing, None)
+        now, after = np.array(theirs.missing(new)), theirs.unpacked(new)
+        if self.is_numeric:
+            found, hidden = (was & ~now).any(axis=0), (now & ~was).any(axis=0)
+            fails = np.asarray(found | hidden)
+            # A cell has a value if any reader shows one.
+            judged = changed & ~(was.all(axis=0) | fails)
+            wrong, strayed, largest = self._judge(before, after, judged)
+            if wrong.any() or strayed.any():
+                fails[judged] = wrong | strayed
+            counts = [int(np.count_nonzero(each)) for each in (found, hidden, wrong, strayed)]
+            tally = Tally(counts[0], counts[1], counts[2], largest, counts[3])
+        else:
+            tally, fails = Tally(wrong=int(np.count_nonzero(changed))), changed
+        failing = fails if fails.any() else None
+        return tally, Piece(before[2], after[2], was_missing, np.asarray(now.any(axis=0)), failing)
+
+    def _judge(
+        self, before: list[np.ndarray], after: list[np.ndarray], judged: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Which judged cells are wrong to some reader, which strayed; and the largest error."""
+        count = int(np.count_nonzero(judged))
         # With no loss, stored numbers may not change even if they unpack alike.
-        wrong, largest = np.full(old.shape, not (self.loss or self.recoded)), 0.0
-        strayed = np.zeros(old.shape, bool)
-        readings = zip(self.meaning.unpacked(old), theirs.unpacked(new), strict=True)
+        wrong, largest = np.full(count, not (self.loss or self.recoded)), 0.0
+        strayed = np.zeros(count, bool)
         # Readers that unpack nothing all give the very same array.
-        distinct = {(id(pair[0]), id(pair[1])): pair for pair in readings}
+        distinct = {(id(pair[0]), id(pair[1])): pair for pair in zip(before, after, strict=True)}
         for original, decoded in distinct.values():
+            if count < judged.size:
+                original, decoded = original[judged], decoded[judged]
             if self.recoded:
                 original, decoded = original.astype("f8"), decoded.astype("f8")
             beyond, error = differences.beyond(original, decoded, self.loss)
@@ -100,8 +129,7 @@ class Comparison:
             if self.limits:
                 is_out = outside(original, self.limits) | outside(decoded, self.limits)
                 strayed |= is_out & (original != decoded)
-        counts = int(found.sum()), int(hidden.sum()), int(wrong.sum())
-        return Tally(*counts, largest, int(strayed.sum()))
+        return wrong, strayed, largest
 
 
 def work(

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..._settings.config import plain
+from ..cf.grids import Grids
 from ..model.loss import Loss, transform_of
+from ..parts import places
 
 if TYPE_CHECKING:
     from ..compare.checking import Findings
     from ..formats.protocols import Sizes
+    from ..model.names import Groups
     from ..plan import Plan
 
 Report: TypeAlias = dict[str, Any]
@@ -65,6 +68,35 @@ def _has_grown(plan: Plan, sizes: Mapping[str, Any]) -> bool:
 def of_check(found: Findings, source: str, target: str) -> Report:
     verdict = {"passed": not found.faults, "failures": found.faults}
     return {"source": source, "target": target, **verdict, "variables": found.variables}
+
+
+def locate(found: Findings, original: Groups) -> None:
+    """Gives each variable its worst cell and those that fail, with their coordinates."""
+    grids = Grids(original)
+    for name, seen in found.evidence.items():
+        cells = [
+            {
+                "index": list(each.place),
+                "where": _where(original, grids, name, each.place),
+                "original": each.original,
+                "copy": each.copy,
+            }
+            for each in seen.cells
+            if each.fails or each.error
+        ]
+        failing = cells if cells and seen.cells[0].fails else []
+        found.variables[name] |= {"worst": cells[0] if cells else None, "failing": failing}
+
+
+def _where(groups: Groups, grids: Grids, name: str, place: tuple[int, ...]) -> str:
+    """With its latitude and longitude, where the axes are only indices."""
+    region = tuple(slice(at, at + 1) for at in place)
+    cuts = dict(zip(places.variable(groups, name).dims, region, strict=True))
+    words = [places.where(groups, name, region)]
+    for other in reversed(grids.of(name).places or ()):
+        there = places.variable(groups, other).isel(cuts, missing_dims="ignore")
+        words.append(f"{other.rpartition('/')[2]} {places.Axis.of(there).shown(0)}")
+    return ", ".join(words)
 
 
 def finished(report: Report, remarks: list[str]) -> Report:

@@ -34,12 +34,19 @@ def recommendations(report: Mapping[str, Any]) -> str:
 
 
 def of_check(report: Mapping[str, Any]) -> str:
-    rows = [
-        [name, each["bound"], "-" if each["max_error"] is None else f"{each['max_error']:.6g}"]
-        for name, each in report["variables"].items()
-    ]
+    def figure(value: float | str | None, digits: int) -> str:
+        return "-" if value is None else f"{float(value):.{digits}g}"
+
+    rows = []
+    for name, each in report["variables"].items():
+        bias, zeros = figure(each["bias"], 3), str(each["became_zero"]) if each["compared"] else "-"
+        if each["total_change"]:
+            bias += f" ({100 * float(each['total_change']):+.2g}%)"
+        if each["became_zero"]:
+            zeros += f" ({100 * each['became_zero'] / each['nonzero']:.3g}%)"
+        rows.append([name, each["bound"], figure(each["max_error"], 6), bias, zeros])
     verdict = f"{report['target']} {'is' if report['passed'] else 'is not'} {report['source']}"
-    listed = table(["variable", "allowed", "max error"], rows, left=2)
+    listed = table(["variable", "allowed", "max error", "bias", "became zero"], rows, left=2)
     limit = "the policy" if report["held_to"] == "policy" else "the loss that it records as added"
     return f"{listed}\n\n{printable(verdict)}, within {limit}"
 

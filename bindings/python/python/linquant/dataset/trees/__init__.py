@@ -21,8 +21,10 @@ from .tally import Tally, text
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from ..compare.evidence import Detail
     from ..plan import Bounds
     from ..report import Report
+    from ..report.html.sections import Section
 
 __all__ = ["audit", "check", "copy", "describe", "replace", "text"]
 
@@ -72,8 +74,13 @@ def copy(source: Path, target: Path, request: Request) -> Report:
     return tally.of_copy()
 
 
-def check(source: Path, target: Path, held_to: Bounds | None = None) -> Report:
-    """Checks each file. The report has `files`, `passed` and `failures`."""
+def check(
+    source: Path, target: Path, held_to: Bounds | None, detail: Detail
+) -> tuple[Report, dict[str, Section]]:
+    """Checks each file. The report has `files`, `passed` and `failures`.
+
+    With histograms it also draws each variable, from the file in which that fared worst.
+    """
     search = policy.Search(Request(held_to))
     entries = _entries(source, target)
     if not target.exists():
@@ -94,13 +101,17 @@ def check(source: Path, target: Path, held_to: Bounds | None = None) -> Report:
         # What cannot be read fails below.
         for outcome in search.outcomes(source, datasets, team):
             bar.advance(outcome.entry.size * search.reads_all, "surveying")
-        compare = functools.partial(checking.compare, source, target, search.policy())
+        bounds, plain = search.policy(), detail._replace(histograms=False)
+        compare = functools.partial(checking.compare, source, target, bounds, plain)
         for entry, found, failure, notes in team.outcomes(compare, files):
-            tally.checked(entry, *(found or (failure, {})))
+            tally.checked(entry, *(found or (failure, None)))
             tally.note(entry, notes)
             bar.advance(entry.size, "checking")
     report = tally.of_check(checking.strays(target, entries, folders))
-    return report | {"held_to": "record" if held_to is None else "policy"}
+    report["held_to"] = "record" if held_to is None else "policy"
+    if not detail.histograms:
+        return report, {}
+    return report, checking.sections(source, target, bounds, tally.worst_files())
 
 
 def _entries(source: Path, target: Path) -> list[Entry]:

@@ -5,35 +5,52 @@ from __future__ import annotations
 import hashlib
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..._error import Error
 from .. import formats, pipeline
+from ..compare.evidence import Detail
 from ..run import remarks
 from .listing import INDEX, Entry, Kind
 
 if TYPE_CHECKING:
+    from ..report.html.sections import Section
     from .policy import Policy
 
 _MOST_FAULTS_SHOWN = 5
 
 
 def compare(
-    source: Path, target: Path, held_to: Policy, entry: Entry
-) -> tuple[str | None, dict[str, Any]]:
-    """How the copy differs, if it does; and what one dataset's check says of its variables."""
+    source: Path, target: Path, held_to: Policy, detail: Detail, entry: Entry
+) -> tuple[str | None, pipeline.Checked | None]:
+    """How the copy differs, if it does; and what a dataset's check found."""
     original, copy = source / entry.name, target / entry.output
     if (fault := fault_of_kind(entry, copy)) or entry.kind is Kind.LINK:
-        return fault, {}
+        return fault, None
     if entry.kind is Kind.OTHER:
-        return None if has_same_bytes(original, copy) else f"its copy, {copy}, differs", {}
+        return None if has_same_bytes(original, copy) else f"its copy, {copy}, differs", None
     reader = formats.reader(original)
-    report = pipeline.check(reader, formats.reader(copy), held_to.bounds_of(reader))
-    for note in report.get("notes", ()):
-        remarks.add(note)
-    return some(report["failures"]) or None, report["variables"]
+    checked = pipeline.check(reader, formats.reader(copy), held_to.bounds_of(reader), detail)
+    return some(checked.report["failures"]) or None, checked
+
+
+def sections(
+    source: Path, target: Path, held_to: Policy, worst: Mapping[str, tuple[Entry, str]]
+) -> dict[str, Section]:
+    """Draws each variable from one file. `worst` gives that, and the variable's name in it."""
+    wanted: dict[str, tuple[Entry, dict[str, str]]] = {}
+    for shown, (entry, name) in worst.items():
+        wanted.setdefault(entry.name, (entry, {}))[1][name] = shown
+    found: dict[str, Section] = {}
+    for entry, names in wanted.values():
+        reader, copy = formats.reader(source / entry.name), formats.reader(target / entry.output)
+        policy, detail = held_to.bounds_of(reader), Detail(histograms=True)
+        with remarks.gathered():  # The check has made them already.
+            drawn = pipeline.check(reader, copy, policy, detail, only=names, among=len(worst))
+        found |= {names[key]: it._replace(file=entry.name) for key, it in drawn.sections.items()}
+    return found
 
 
 def some(faults: Sequence[str]) -> str:

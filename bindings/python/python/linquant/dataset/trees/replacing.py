@@ -93,7 +93,7 @@ class Replacer:
             if hasattr(os, "posix_fadvise"):
                 # The check is to read what the disk has.
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            faults = pipeline.check(formats.reader(path), formats.reader(draft))["failures"]
+            faults = pipeline.check(formats.reader(path), formats.reader(draft)).report["failures"]
             if faults:
                 raise Error(f"it is left, as its copy fails the check: {checking.some(faults)}")
             if lost := modes.inherit(path, before, draft):

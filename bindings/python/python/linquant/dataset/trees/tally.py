@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..._error import printable
 from .. import describing
+from ..compare.measures import Measures
 from ..report import text as report_text
 from .listing import Entry, Kind
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from ..pipeline import Checked
     from ..report import Report
     from .copying import Copied
     from .replacing import Replaced
@@ -37,6 +39,8 @@ class Tally:
         self._failures: dict[str, list[str]] = {}
         self._left: dict[str, list[Entry]] = {}  # By the reason.
         self._variables: dict[tuple[str, str | None], dict[str, Any]] = {}
+        self._measures: dict[tuple[str, str | None], Measures] = {}
+        self._worst: dict[tuple[str, str | None], tuple[tuple[bool, float, str], Entry]] = {}
         self._notes: dict[str, tuple[str, int]] = {}  # Each with its first file, and how many.
 
     def has_failed(self, entry: Entry) -> bool:
@@ -75,16 +79,31 @@ class Tally:
                 sizes = total.get(key, 0), each[key]
                 total[key] = None if None in sizes else sum(sizes)
 
-    def checked(self, entry: Entry, fault: str | None, variables: Mapping[str, Any]) -> None:
+    def checked(self, entry: Entry, fault: str | None, found: Checked | None) -> None:
         if fault:
             self.fail(entry, fault)
         else:
             self.add(entry, "passed")
-        for name, each in variables.items():
-            total = self._variables.setdefault((name, None), {"max_error": each["max_error"]})
+        if found is None:
+            return
+        for name, each in found.report["variables"].items():
+            key, seen = (name, each["units"]), found.evidence[name]
+            total = self._variables.setdefault(key, dict(each))
             _keep_greatest_loss(total, each)
             errors = total["max_error"], each["max_error"]
             total["max_error"] = None if None in errors else max(errors)
+            total["passed"] &= each["passed"]
+            is_first = key not in self._measures
+            self._measures[key] = self._measures.get(key, Measures()).plus(seen.measures)
+            rank = *(seen.cells[0].rank[:2] if seen.cells else (True, 1.0)), entry.name
+            if is_first or rank < self._worst[key][0]:
+                self._worst[key] = rank, entry
+                total |= {it: each[it] for it in ("dssim", "dssim_sample", "worst", "failing")}
+                total["worst_file"] = entry.name
+
+    def worst_files(self) -> dict[str, tuple[Entry, str]]:
+        """By the report's name for each variable: where it fared worst, and its own name."""
+        return {shown: (self._worst[key][1], key[0]) for key, shown in self._names().items()}
 
     def note(self, entry: Entry, notes: Iterable[str]) -> None:
         for note in dict.fromkeys(notes):
@@ -111,6 +130,8 @@ class Tally:
         return {"command": command} | report
 
     def of_check(self, strays: Iterable[str]) -> Report:
+        for key, measures in self._measures.items():
+            self._variables[key] |= measures.figures()
         report = self._report()
         report["failures"] += [f"{self._target / name}: it has no input" for name in strays]
         return report | {"passed": not report["failures"]}
@@ -119,6 +140,13 @@ class Tally:
         kind = entry.kind.name.lower()
         self._files[entry.name] = {"output": entry.output, "kind": kind, "status": status, **facts}
 
+    def _names(self) -> dict[tuple[str, str | None], str]:
+        counts = collections.Counter(name for name, _ in self._variables)
+        return {
+            (name, units): name + f" ({units or 'no units'})" * (counts[name] > 1)
+            for name, units in self._variables
+        }
+
     def _report(self) -> Report:
         notes = sorted(
             first + f" and {count - 1} more" * (count > 1) + f": {note}"
@@ -126,11 +154,7 @@ class Tally:
         )
         if special := [each for each in self._entries if each.kind is Kind.SPECIAL]:
             notes.append(f"neither a file nor a folder, so left out: {_some(special)}")
-        counts = collections.Counter(name for name, _ in self._variables)
-        variables = {
-            name + f" ({units or 'no units'})" * (counts[name] > 1): each
-            for (name, units), each in self._variables.items()
-        }
+        variables = {shown: self._variables[key] for key, shown in self._names().items()}
         return {
             "source": str(self._source),
             "target": str(self._target),
