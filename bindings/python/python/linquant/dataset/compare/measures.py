@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import operator
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -39,8 +39,10 @@ class Measures(NamedTuple):
     largest: float = 0.0  # Of the errors that were summed.
 
     def plus(self, other: Measures) -> Measures:
+        # Adding fractions is slow, even where one is zero.
+        pairs: Iterable[tuple[Any, Any]] = zip(self.sums, other.sums, strict=True)
         return Measures(
-            Sums(*map(operator.add, self.sums, other.sums)),
+            Sums(*(a + b if a and b else a or b for a, b in pairs)),
             min(self.low, other.low),
             max(self.high, other.high),
             max(self.largest, other.largest),
