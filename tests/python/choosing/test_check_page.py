@@ -70,7 +70,7 @@ def test_every_kind_of_variable_in_a_browser():
             "series": "Drawn from one cell in 2",
             "points": "no regular grid",
             "scalar": "Its one value was 1.2345",
-            "wild": "Not finite",
+            "wild": "No finite error",
             "exact": "No value changed",
             "gone": "Every cell is missing",
             "text": "does not hold real numbers",
