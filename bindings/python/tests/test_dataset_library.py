@@ -6,7 +6,9 @@ import os
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -52,7 +54,10 @@ def assert_within(path, original, bound=0.05):
 
 
 @each_target
-def test_each_returns_what_the_shell_prints_and_prints_nothing(target, capfd):
+def test_each_returns_what_the_shell_prints_and_prints_nothing(target, capfd, monkeypatch):
+    # The time in `history` changes the manifest's compressed size by a few bytes.
+    clock = mock.Mock(**{"now.return_value": datetime(2020, 1, 1)})
+    monkeypatch.setattr("linquant.dataset.plan.history.datetime", clock)
     with warnings.catch_warnings(action="error"):
         reports = [
             dataset.tune("in.nc", packing="small"),
