@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from .trials import Subject, Trial
 
 _ALL_PICTURES_BYTES, _MOST_PICTURE_BYTES = 20_000_000, 500_000
+_BYTES_A_DOT = 0.2
 # In inches.
 _WIDTH, _TOP, _MARGIN, _GAP, _TITLE = 10.0, 3.3, 0.08, 0.1, 0.42
 _COLUMNS = 5
@@ -68,7 +70,9 @@ def _picture(
     rows = [it.points for it in ladders if is_whole or not it.points[0].trial.transform]
     high = _MAP * maps.aspect(frame)
     height = _TOP + len(rows) * (high + _TITLE) + 0.6
-    with figures.drawing(_WIDTH, height, dpi=120) as figure:
+    # Differences are noise, which no image format shrinks, so many variables get fewer dots.
+    dots = min(max(round(math.sqrt(room / (_BYTES_A_DOT * _WIDTH * height))), 72), 120)
+    with figures.drawing(_WIDTH, height, dpi=dots) as figure:
         _chart(_axes(figure, 0.85, 0.3, 4.1, _TOP - 0.85), ladders, variable, subject.proposal)
         _original(figure, frame, old, variable["units"])
         for line, points in enumerate(rows):
