@@ -215,7 +215,7 @@ void linquant_sandbox_free(struct linquant_sandbox *sandbox);
 // Frees text that linquant_info() or linquant_check_config() gave, unchanged. NULL is allowed.
 void linquant_text_free(char *text);
 
-// The release of the library, such as "1.1.0". The text lasts for ever.
+// The release of the library, such as "1.2.0". The text lasts for ever.
 const char *linquant_version(void);
 
 #ifdef __cplusplus

@@ -12,7 +12,7 @@ pub unsafe extern "C" fn linquant_text_free(text: *mut c_char) {
     }
 }
 
-/// The release of the library, such as "1.1.0". The text lasts for ever.
+/// The release of the library, such as "1.2.0". The text lasts for ever.
 #[unsafe(no_mangle)]
 pub extern "C" fn linquant_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
