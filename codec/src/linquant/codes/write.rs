@@ -64,12 +64,14 @@ pub fn write<L: Word>(
             fitted::encode(&codes[..count], range, layout, &mut fitted);
             fitted
         });
-        let mut predicted = output[..start].to_vec();
-        let (mut coding, predictor, base) =
-            write_predicted(&mut codes[..count], layout, &mut predicted);
-        if let Some(fitted) = fitted.filter(|fitted| fitted.len() < predicted.len()) {
-            (coding, predicted) = (Direct::Fitted, fitted);
-        }
+        let (mut predicted, rival) = (output[..start].to_vec(), fitted.as_ref().map(Vec::len));
+        let (coding, predictor, base) =
+            write_predicted(&mut codes[..count], layout, rival, &mut predicted);
+        let (coding, predicted) = match (coding, fitted) {
+            (Some(coding), Some(fitted)) if predicted.len() <= fitted.len() => (coding, predicted),
+            (Some(coding), None) => (coding, predicted),
+            (_, fitted) => (Direct::Fitted, fitted.unwrap_or_default()),
+        };
         if predicted.len() < output.len() + plain::packed_length(present, width) {
             *output = predicted;
             return coding;
@@ -115,7 +117,9 @@ fn write_strips<L: Word>(source: impl Source<L>, count: usize, mut encoder: plai
 }
 
 /// Leaves residuals in place of the codes, and returns the predictor and base that restore them.
-type PredictedWriter<L> = fn(&mut [L], Layout, &mut Vec<u8>) -> (Direct, Predictor, L);
+/// It names no coding if it gave up, since a rival with an output of the given length is shorter.
+type PredictedWriter<L> =
+    fn(&mut [L], Layout, Option<usize>, &mut Vec<u8>) -> (Option<Direct>, Predictor, L);
 
 fn choose_predictor<L: Word>(
     codes: &[L],
@@ -132,20 +136,22 @@ fn choose_predictor<L: Word>(
 fn write_fast<L: Word>(
     codes: &mut [L],
     layout: Layout,
+    _: Option<usize>,
     output: &mut Vec<u8>,
-) -> (Direct, Predictor, L) {
+) -> (Option<Direct>, Predictor, L) {
     let (mut predictor, mut base) = choose_predictor(codes, layout, Cost::Blocks, output);
     let previous = layout.mask.is_none().then(|| predictor.take_running_sum(&mut base)).flatten();
     predictor.subtract(codes, base, layout.mask);
     write_blocks(codes, previous, layout.mask, output);
-    (Direct::Fast, predictor, base)
+    (Some(Direct::Fast), predictor, base)
 }
 
 fn write_small<L: Word>(
     codes: &mut [L],
     layout: Layout,
+    rival: Option<usize>,
     output: &mut Vec<u8>,
-) -> (Direct, Predictor, L) {
+) -> (Option<Direct>, Predictor, L) {
     let (predictor, base) = choose_predictor(codes, layout, Cost::Tokens, output);
     predictor.subtract(codes, base, layout.mask);
     let fast = (codes.len() <= FEW_NUMBERS).then(|| {
@@ -153,12 +159,13 @@ fn write_small<L: Word>(
         write_blocks(codes, None, layout.mask, &mut fast);
         fast
     });
-    small::encode(codes, layout.geometry.row, layout.mask, output);
+    let rival = rival.filter(|_| fast.is_none()).map(|it| it.saturating_sub(output.len()));
+    let is_written = small::encode(codes, layout.geometry.row, layout.mask, rival, output);
     let Some(fast) = fast.filter(|fast| fast.len() <= output.len()) else {
-        return (Direct::Small, predictor, base);
+        return (is_written.then_some(Direct::Small), predictor, base);
     };
     *output = fast;
-    (Direct::Fast, predictor, base)
+    (Some(Direct::Fast), predictor, base)
 }
 
 fn write_blocks<L: Word>(

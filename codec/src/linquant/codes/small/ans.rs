@@ -28,18 +28,37 @@ const _: () = assert!(BATCH_BYTES + 8 <= READ_AHEAD);
 /// The most tokens that are decoded in one call.
 pub const MAX_BATCH: usize = 256;
 
+/// Room for a table's tokens in order, with some to spare, and then by state.
+fn spread_room() -> Scratch<u8> {
+    Scratch::new(2 * MAX_STATES + 16)
+}
+
 /// The token of each state of a table: each token's share, scattered over all of them.
 #[inline(never)]
-fn spread(frequencies: &[u32], table_bits: u32, tokens: &mut [u8; MAX_STATES]) {
-    let (states, mut at) = (1 << table_bits, 0);
-    // An odd step of about five eighths visits every state once, and keeps equal tokens apart.
-    let (step, last) = (states / 2 + states / 8 + 3, (states - 1) % MAX_STATES);
+fn spread<'a>(frequencies: &[u32], table_bits: u32, room: &'a mut [u8]) -> &'a [u8] {
+    let (states, (tokens, in_order)) = (1 << table_bits, room.split_at_mut(MAX_STATES));
+    let mut start = 0;
     for (token, &frequency) in frequencies.iter().enumerate() {
-        for _ in 0..frequency {
-            tokens[at & last] = token as u8;
-            at += step;
+        let (end, eight) = (start + frequency as usize, token as u64 * 0x0101_0101_0101_0101);
+        loop {
+            [eight; 2]
+                .iter()
+                .enumerate()
+                .for_each(|(at, it)| it.write(&mut in_order[start + 8 * at..]));
+            start += 16;
+            if start >= end {
+                break;
+            }
         }
+        start = end;
     }
+    // An odd step of about five eighths visits every state once, and keeps equal tokens apart.
+    let (step, last, mut at) = (states / 2 + states / 8 + 3, (states - 1) % MAX_STATES, 0);
+    for four in in_order[..states].as_chunks::<4>().0 {
+        each!([0, 1, 2, 3], |index| tokens[(at + index * step) & last] = four[index]);
+        at += 4 * step;
+    }
+    &tokens[..states]
 }
 
 /// How a token in some context moves the encoder's state, which is the decoder's plus the number
@@ -57,21 +76,22 @@ struct Transition {
 fn encoding_tables(model: &Model, alphabet: usize) -> (Vec<Transition>, Scratch<u16>) {
     let states = 1 << model.table_bits;
     let mut by_table = vec![Transition::default(); model.table_count() * alphabet];
-    let (mut next_states, mut tokens) =
-        (Scratch::new(model.table_count() * states), [0; MAX_STATES]);
-    let (mut start, slots) = (0u32, &mut next_states[..]);
+    let (mut next_states, mut room) = (Scratch::new(model.table_count() * states), spread_room());
+    let (mut start, slots, mut free) = (0u32, &mut next_states[..], [0; TOKENS]);
     for (frequencies, transitions) in model.frequencies().zip(by_table.chunks_mut(alphabet)) {
-        let mut free = [0; TOKENS];
         for (token, &frequency) in frequencies.iter().enumerate().filter(|(_, share)| **share > 0) {
             let most = model.table_bits + 1 - (frequency - 1).bit_length().max(1);
             let bits = (most << 16).minus(frequency << most);
             transitions[token] = Transition { bits, next: start.minus(frequency) };
             (free[token], start) = (start, start + frequency);
         }
-        spread(&frequencies, model.table_bits, &mut tokens);
-        for (state, &token) in (states as u16..).zip(&tokens[..states]) {
-            slots[free[usize::from(token)] as usize] = state;
-            free[usize::from(token)] += 1;
+        let mut state = states as u16;
+        for four in spread(&frequencies, model.table_bits, &mut room).as_chunks::<4>().0 {
+            each!([0, 1, 2, 3], |at| {
+                let free = &mut free[usize::from(four[at])];
+                slots[replace(free, *free + 1) as usize] = state + at as u16;
+            });
+            state += 4;
         }
     }
     let mut by_symbol = Vec::with_capacity((1 + model.table_of.len()) * alphabet);
@@ -225,9 +245,9 @@ impl Decoder {
     pub fn new(model: &Model, cursor: &mut Cursor) -> Result<Self> {
         let (table_bits, states) = (model.table_bits, 1 << model.table_bits);
         let mut entries = Scratch::new(model.table_count() * states);
-        let (mut tokens, mut ranks) = ([0; MAX_STATES], [0; TOKENS]);
+        let (mut room, mut ranks) = (spread_room(), [0; TOKENS]);
         for (frequencies, entries) in model.frequencies().zip(entries.chunks_mut(states)) {
-            spread(&frequencies, model.table_bits, &mut tokens);
+            let tokens = spread(&frequencies, model.table_bits, &mut room);
             for (token, frequency) in frequencies.into_iter().enumerate() {
                 ranks[token] = frequency << 16 | (token as u32) << 8;
             }

@@ -21,8 +21,15 @@ fn token_buffer(count: usize, row: usize) -> Vec<u8> {
     vec![0; row + REACH + count.next_multiple_of(VECTOR)]
 }
 
+/// Returns false, and writes nothing, if that would clearly take more bytes than a `rival`.
 #[inline(never)]
-pub fn encode<L: Word>(residuals: &[L], row: usize, mask: Option<&Mask>, output: &mut Vec<u8>) {
+pub fn encode<L: Word>(
+    residuals: &[L],
+    row: usize,
+    mask: Option<&Mask>,
+    rival: Option<usize>,
+    output: &mut Vec<u8>,
+) -> bool {
     let (count, first) = (residuals.len(), row + REACH);
     let (mut tokens, mut low_bits) = (token_buffer(count, row), Vec::new());
     let alphabet = token::split(residuals, &mut tokens[first..first + count], &mut low_bits);
@@ -35,11 +42,16 @@ pub fn encode<L: Word>(residuals: &[L], row: usize, mask: Option<&Mask>, output:
     let symbols: Vec<u16> = contexts.iter().zip(&tokens[first..]).map(symbol).collect();
     // SAFETY: a context is at most `CONTEXTS`, and a token is below the alphabet.
     let counts = unsafe { histogram(&symbols, (CONTEXTS + 1) << shift) };
+    let least = || low_bits.len() + model::least_bytes(&counts[1 << shift..], 1 << shift);
+    if rival.is_some_and(|rival| rival < least()) {
+        return false;
+    }
     let model = Model::fit(&counts[1 << shift..], 1 << shift);
     model.write(output);
     // SAFETY: the model was fitted to these symbols, which are padded to whole vectors.
     unsafe { ans::encode(&model, &symbols, 1 << shift, output) };
-    output.extend(low_bits);
+    output.extend_from_slice(&low_bits);
+    true
 }
 
 /// # Safety

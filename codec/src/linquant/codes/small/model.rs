@@ -15,6 +15,9 @@ const MAX_ROOT: u32 = 255;
 /// A context with fewer tokens than this shares a table: its own would cost more than it saves.
 const TOKENS_PER_TABLE: u32 = 320;
 
+/// Up to this many tokens, building the tables takes as long as using them.
+const FEW_TOKENS: u32 = 8192;
+
 pub struct Model {
     /// Each table has 2 to this power states, from 5 to 12.
     pub table_bits: u32,
@@ -28,7 +31,7 @@ impl Model {
     /// `counts` has `alphabet` tokens for each context.
     pub fn fit(counts: &[u32], alphabet: usize) -> Self {
         let (table_of, tables) = share_tables(counts, alphabet);
-        let total: u32 = tables.iter().flatten().sum();
+        let total: u32 = counts.iter().sum();
         let zeros: u32 = tables.iter().map(|counts| counts[0]).sum();
         // Finer tables take longer to build and to consult, and pay only when one token is rife.
         let others_in_64 = (64 * u64::from(total - zeros)).checked_div(total.into()).unwrap_or(0);
@@ -36,8 +39,8 @@ impl Model {
             0 => MAX_TABLE_BITS,
             1..4 => 11,
             4..16 => 10,
-            16..28 => 9,
-            _ => 8,
+            16..28 => 9 - u32::from(total <= FEW_TOKENS),
+            _ => 8 - u32::from(total <= FEW_TOKENS),
         };
         let distinct = |counts: &Vec<u32>| counts.iter().filter(|&&count| count > 0).count() as u32;
         let needed = tables.iter().map(distinct).max().unwrap_or(0).bit_length() + 1;
@@ -91,6 +94,23 @@ impl Model {
     }
 }
 
+/// A little less than the entropy of the tokens, which no model beats. `counts` is as for a fit.
+#[inline(never)]
+pub fn least_bytes(counts: &[u32], alphabet: usize) -> usize {
+    let mut bits = 0.0;
+    for counts in counts.chunks_exact(alphabet) {
+        let total = counts.iter().sum::<u32>() as f32;
+        for &count in counts.iter().filter(|&&count| count > 0) {
+            // A float's bits are a broken line below its logarithm, and this parabola stays below too.
+            let line = (total / count as f32).to_bits() - 1f32.to_bits();
+            let [line, fraction] = [line, line % (1 << 23)].map(|it| it as f32 / (1 << 23) as f32);
+            bits += count as f32 * (line + 0.275 * fraction * (1.0 - fraction));
+        }
+    }
+    // The states of tANS can favour a run of tokens by a few percent.
+    (0.97 * bits) as usize / 8
+}
+
 /// The low bits of a change of root that are stored as they are.
 fn plain_bits(previous: u32) -> u32 {
     (previous / 4).bit_length()
@@ -130,8 +150,9 @@ fn share_tables(counts: &[u32], alphabet: usize) -> ([u8; CONTEXTS], Vec<Vec<u32
         }
         held += totals[context];
         table_of[context] = tables.len() as u8;
-        let table = tables.iter_mut().next_back().into_iter().flatten();
-        table.zip(counts(context)).for_each(|(sum, count)| *sum += count);
+        if let Some(table) = tables.last_mut().filter(|_| totals[context] > 0) {
+            table.iter_mut().zip(counts(context)).for_each(|(sum, count)| *sum += count);
+        }
     }
     (table_of, tables)
 }
