@@ -231,7 +231,7 @@ def _parser() -> argparse.ArgumentParser:
             "--packing",
             choices=("plain", "fast", "small", "smallest"),
             action=_Once,
-            help="trades speed for size, and never changes the values (default: fast)",
+            help="trades speed for size, within the same bounds (default: fast)",
         )
     for each in (shrink, expand):
         each.add_argument(
@@ -251,7 +251,13 @@ def _parser() -> argparse.ArgumentParser:
             action=_Once,
             help="keep chunks in objects of this length, such as time=240",
         )
-        each.add_argument("-f", "--force", action="store_true", help="replace OUT if it exists")
+    expand.add_argument("-f", "--force", action="store_true", help="replace OUT if it exists")
+    shrink.add_argument(
+        "-f",
+        "--force",
+        action="store_true",
+        help="replace OUT if it exists; with --in-place, also turn netCDF-3 files into netCDF-4",
+    )
     shrink.add_argument(
         "--append",
         metavar="DIM",
