@@ -8,7 +8,7 @@ import { type CodecOptions, encodingConfigOf, type FillValue, toJson } from "./c
 export interface ResolvedConfig {
   /** @internal The canonical config, as JSON text. */
   config: string;
-  /** Each distinct fill value, as the little-endian bytes that an element must have to be missing. */
+  /** Each distinct fill value, as little-endian bytes. 0 and −0 match each other. */
   fills: Uint8Array[];
   /** @internal Whether every array decodes bit for bit. */
   lossless: boolean;
