@@ -59,6 +59,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plane", nargs="?", type=Path, help="a .npy file of two axes")
     parser.add_argument("--large", type=int, default=10, help="GiB in the larger dataset")
+    parser.add_argument(
+        "--ratio", action="store_true", help="print only to_zarr's time over shrink's, at 1 GiB"
+    )
     options = parser.parse_args()
     plane = np.load(options.plane) if options.plane else fields.generate()["temperature"]
     plane = plane.astype("f4")
@@ -70,9 +73,14 @@ def main() -> None:
         ("xarray's to_zarr", [sys.executable, "-W", "ignore", "-c", TO_ZARR], "a.zarr"),
         ("nccopy -d4 -s", ["nccopy", "-d4", "-s"], "a.nc"),
     ]
-    print("| Input | Command | Seconds | Peak MiB | Output MiB |\n|---|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "source.nc")
+        if options.ratio:
+            write_netcdf3(source, plane, 1)
+            own, theirs = (run(it, source, Path(folder, to)) for _, it, to in (ours[0], peers[0]))
+            print(f"{theirs.seconds / own.seconds:.2f}")
+            return
+        print("| Input | Command | Seconds | Peak MiB | Output MiB |\n|---|---|--:|--:|--:|")
         for gibibytes, commands in ((1, ours + peers), (options.large, ours)):
             write_netcdf3(source, plane, gibibytes)
             for name, command, output in commands:

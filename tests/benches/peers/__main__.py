@@ -14,6 +14,7 @@ import chunks
 import cliffs
 import contenders
 import fields
+import goals
 import hdf5
 import lossless
 import plot
@@ -37,6 +38,7 @@ PARTS = (
     "hdf5",
     "zarr",
     "wavelet",
+    "goals",
 )
 
 
@@ -48,6 +50,7 @@ def parse_options() -> argparse.Namespace:
     add("--arrays", default="", metavar="REGEX", help="only these arrays; the largest is timed")
     add("--codecs", default="", metavar="REGEX", help="only these codecs, such as 'small|SZ3'")
     add("--cliffs", default="", metavar="REGEX", help="only these rows of the part 'cliffs'")
+    add("--goals", default="", metavar="REGEX", help=f"only these of {', '.join(goals.GROUPS)}")
     add("--rounds", type=int, default=7, help="turns that each timed call gets (default: 7)")
     add("--component", type=Path, help="a .wasm file to run in place of the built-in one")
     add("--out", type=Path, required=True, help="the folder for peers.md and peers.png")
@@ -97,6 +100,8 @@ def main() -> None:
         zarr_reads.compare(report, timed, options.rounds)
     if "wavelet" in options.parts:
         wavelet.compare(report, arrays, archive, options.rounds)
+    if "goals" in options.parts:
+        goals.compare(report, timed, options.rounds, options.goals)
 
     options.out.mkdir(parents=True, exist_ok=True)
     report.save(options.out / "peers.md")

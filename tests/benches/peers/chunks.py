@@ -2,18 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numcodecs
 import numpy as np
 import trials
 from contenders import Setup, kept_bits, ours, value_range
 from report import Report
-from speeds import time_trials
+from speeds import Seconds, time_trials
 
 import linquant
 
 SIDE = 64
 RIVAL = "BitRound + lz4"
+# The goal for the time per value, over that of the whole array.
+MOST = 1.5
+
+
+class Measured(NamedTuple):
+    runs: dict[str, trials.Trial]
+    seconds: dict[str, Seconds]
+    against_whole: dict[str, list[float]]
 
 
 def cut(array: np.ndarray) -> np.ndarray:
@@ -39,7 +48,7 @@ def in_chunks(chunks: np.ndarray, encode: Callable, decode: Callable) -> trials.
     return trial._replace(setup=Setup(encode_all, partial(_each, decode)))
 
 
-def compare(report: Report, array: np.ndarray, rounds: int) -> None:
+def measure(array: np.ndarray, rounds: int) -> Measured:
     chunks, bound = cut(array), 1e-3 * value_range(array)
     rounder, blosc = numcodecs.BitRound(kept_bits(array, 1e-3)), numcodecs.Blosc("lz4")
     runs = {
@@ -65,11 +74,17 @@ def compare(report: Report, array: np.ndarray, rounds: int) -> None:
         pairs = zip(seconds[packing], seconds[packing, "whole"], strict=True)
         return [part / chunks.size / (whole / array.size) for part, whole in pairs]
 
+    return Measured(runs, seconds, {packing: against_whole(packing) for packing in packings})
+
+
+def compare(report: Report, array: np.ndarray, rounds: int) -> None:
+    runs, seconds, against_whole = measure(array, rounds)
+    count = len(cut(array))
     rows = [
-        [name, *(f"{1e6 * time / len(chunks):.2f}" for time in seconds[name]),
+        [name, *(f"{1e6 * time / count:.2f}" for time in seconds[name]),
          f"{runs[name].bits_per_value:.2f}",
-         "" if name == RIVAL else "{:.2f} / {:.2f}".format(*against_whole(name))]
-        for name in (RIVAL, *packings)
+         "" if name == RIVAL else "{:.2f} / {:.2f}".format(*against_whole[name])]
+        for name in (RIVAL, *against_whole)
     ]  # fmt: skip
     head = ["", "encode", "decode", "bits", "time per value, against the whole array"]
     report.table("64×64 chunks", "Microseconds for each chunk.", head, rows)

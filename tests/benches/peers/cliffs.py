@@ -70,12 +70,21 @@ def whole(array: np.ndarray, settings: dict) -> tuple[trials.Trial, int]:
     return trials.run(setup, array), array.size
 
 
+def usual_settings(packing: str) -> dict:
+    return {**({"bits": 16} if packing == "plain" else {"rel_error": 1e-3}), "packing": packing}
+
+
+def demanding_trial(name: str, array: np.ndarray, settings: dict, packing: str) -> trials.Trial:
+    trial = trials.run(ours(array, **settings, packing=packing), array)
+    trials.check(f"linquant {packing}, {name},", trial, _allowed(array, settings))
+    return trial
+
+
 def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: int, only: str):
     cases = {name: partial(whole, given) for name, given in awkward_arrays(array).items()}
     demanding = {name: it for name, it in demanding_cases(array).items() if re.search(only, name)}
     for packing in (codec.name.split()[1] for codec in codecs if codec.is_ours):
-        mode = {"bits": 16} if packing == "plain" else {"rel_error": 1e-3}
-        settings = {**mode, "packing": packing}
+        settings = usual_settings(packing)
         runs = {"as it is": whole(array, settings)}
         runs |= {name: case(settings) for name, case in cases.items() if re.search(only, name)}
         for name, (trial, _) in runs.items():
@@ -85,13 +94,11 @@ def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: 
                 trial, _ = runs[name] = whole(array, {"bits": bits, "packing": packing})
                 trials.check(f"linquant {packing}, {name},", trial, trials.width_bound(array, bits))
 
-        _table(report, f"Cliffs: {packing}, {mode}", "value", runs, rounds)
+        _table(report, f"Cliffs: {settings}", "value", runs, rounds)
 
         runs = {"as it is": (runs["as it is"][0], array.nbytes)}
         for name, (given, own) in demanding.items():
-            trial = trials.run(ours(given, **own, packing=packing), given)
-            trials.check(f"linquant {packing}, {name},", trial, _allowed(given, own))
-            runs[name] = trial, given.nbytes
+            runs[name] = demanding_trial(name, given, own, packing), given.nbytes
         _table(report, f"Demanding inputs: {packing}", "byte", runs, rounds)
 
 

@@ -14,11 +14,11 @@ BOUNDED, FIXED = "rel_error 0.001", "16 bits"
 # Ours, the rival, the setting, and the least ratios: to encode, to decode, and of size.
 GOALS = [
     ("linquant plain", "ecCodes simple", FIXED, (4, 4, None)),
-    ("linquant plain", "FixedScaleOffset", FIXED, (1, 1, None)),
-    ("linquant fast", "omfiles, one chunk", BOUNDED, (3, 1.5, 1)),
+    ("linquant plain", "FixedScaleOffset", FIXED, (1.2, 1.7, None)),
+    ("linquant fast", "omfiles, one chunk", BOUNDED, (4, 1.6, 1)),
     ("linquant fast", "omfiles, 64×64", BOUNDED, (3, 1.5, 1)),
-    ("linquant small", "SZ3", BOUNDED, (2.5, 2, 1)),
-    ("linquant smallest", "SZ3", BOUNDED, (0.8, 0.5, 1)),
+    ("linquant small", "SZ3", BOUNDED, (2.5, 2.2, 1)),
+    ("linquant smallest", "SZ3", BOUNDED, (1, 0.7, 1)),
     ("linquant smallest", "SPERR", BOUNDED, (5, 5, 1)),
 ]
 
@@ -35,8 +35,8 @@ def time_trials(runs: dict[Hashable, trials.Trial], rounds: int) -> dict[Hashabl
     return {key: Seconds(best[key, "encode"], best[key, "decode"]) for key in runs}
 
 
-def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: int) -> dict:
-    """Returns each codec's MB/s to encode and to decode, at 1e-3."""
+def prepare(codecs: list[Contender], array: np.ndarray) -> dict[Hashable, trials.Trial]:
+    """A checked trial for each codec's name and setting."""
     runs = {(codec.name, BOUNDED): trials.within(codec, array, 1e-3) for codec in codecs}
     for codec in codecs:
         if codec.at_width:
@@ -45,6 +45,12 @@ def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: 
                 codec.at_width(given, 16), array, mask_bytes
             )
             trials.check(codec.name, trial, trials.width_bound(array, 16, codec.is_ours))
+    return runs
+
+
+def compare(report: Report, codecs: list[Contender], array: np.ndarray, rounds: int) -> dict:
+    """Returns each codec's MB/s to encode and to decode, at 1e-3."""
+    runs = prepare(codecs, array)
     seconds = time_trials(runs, rounds)
     rates = {key: [array.nbytes / 1e6 / time for time in seconds[key]] for key in runs}
 
