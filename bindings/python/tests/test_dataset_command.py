@@ -173,7 +173,7 @@ def test_help_imports_nothing_slow():
     done = subprocess.run(line, capture_output=True, text=True, timeout=60, check=True)
     assert "--no-keep-extremes" in done.stdout
     imported = {row.split()[-1] for row in done.stderr.splitlines()}
-    assert imported & {"argparse", "xarray", "dask", "zarr", "h5py"} == {"argparse"}
+    assert imported & {"argparse", "numpy", "xarray", "dask", "zarr", "h5py"} == {"argparse"}
 
 
 @pytest.mark.parametrize("output", ["o.zarr", "o.nc"])
