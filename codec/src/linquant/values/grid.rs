@@ -3,9 +3,7 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::kernels::{
-    Binades, Decoding, Encoding, Inner, Line, MAX_BINADES, MAX_QUOTIENT, Rescale,
-};
+use super::kernels::{Binades, Decoding, Encoding, Inner, Line, MAX_BINADES, Rescale};
 use super::mapping::{Mapping, nearest, with_sign};
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::scalar::Scalar;
@@ -97,11 +95,12 @@ impl FloatGrid {
         self.binade_start(binade).saturating_add(offset).min(self.scalar.exponent_mask() - 1)
     }
 
-    fn inner(&self) -> Inner {
+    fn inner(&self, holds_all: bool) -> Inner {
         Inner {
             end: self.scalar.to_f64(self.inner_end),
             step: self.step,
             codes: self.first_codes[0],
+            holds_all,
         }
     }
 
@@ -158,11 +157,11 @@ impl Mapping for FloatGrid {
 
     fn encoding_kernel(&self, bits: u64, extent: Extent) -> Option<Encoding> {
         let is_outer = |bits: u64| bits & self.scalar.magnitude_mask() >= self.inner_end;
-        let is_quicker = self.scalar.bytes == 2 || is_outer(extent.min) || is_outer(extent.max);
-        let whole = if is_quicker { self.binades() } else { None };
+        let holds_all = !is_outer(extent.min) && !is_outer(extent.max);
+        let whole = if self.scalar.bytes == 2 || !holds_all { self.binades() } else { None };
         whole
             .map(Encoding::Binades)
-            .or_else(|| (!is_outer(bits)).then(|| Encoding::Inner(self.inner())))
+            .or_else(|| (!is_outer(bits)).then(|| Encoding::Inner(self.inner(holds_all))))
     }
 
     fn decoding_kernel(&self, code: u64, is_first: bool) -> Option<Decoding> {
@@ -175,7 +174,9 @@ impl Mapping for FloatGrid {
         let is_inner = (code as i64).unsigned_abs() < self.first_codes[0];
         let whole =
             if is_first && is_inner && self.scalar.bytes > 2 { None } else { self.binades() };
-        whole.map(Decoding::Binades).or_else(|| is_inner.then(|| Decoding::Inner(self.inner())))
+        whole
+            .map(Decoding::Binades)
+            .or_else(|| is_inner.then(|| Decoding::Inner(self.inner(false))))
     }
 
     fn step_below(&self, magnitude: u64) -> Option<f64> {
@@ -223,7 +224,8 @@ impl Mapping for IntegerGrid {
     }
 
     fn encoding_kernel(&self, _: u64, extent: Extent) -> Option<Encoding> {
-        if super::kernels::largest_magnitude(self.scalar, extent) < 1 << 48 {
+        let largest = super::kernels::largest_magnitude(self.scalar, extent);
+        if largest < 1 << 48 && largest / self.step < i32::MAX as u64 {
             return Some(Encoding::Affine { origin: 0.0, scale: 1.0 / self.step as f64 });
         }
         let (span, to) = (extent.max.minus(extent.min), self.encode(extent.min));
@@ -231,7 +233,7 @@ impl Mapping for IntegerGrid {
         let offset = extent.min.minus(to.times(self.step)).plus(self.step / 2);
         let rescale =
             Rescale { from: extent.min, span, to, numerator: 1, denominator: self.step, offset };
-        (span / self.step < MAX_QUOTIENT).then_some(Encoding::Rescale(rescale))
+        Some(Encoding::Rescale(rescale))
     }
 
     fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {

@@ -2,7 +2,7 @@
 
 use core::ops::RangeInclusive;
 
-use super::kernels::{Decoding, Encoding, Line, MAX_QUOTIENT, Rescale, largest_magnitude};
+use super::kernels::{Decoding, Encoding, Line, Rescale, largest_magnitude};
 use super::mapping::{Mapping, nearest};
 use crate::linquant::numbers::extent::Extent;
 use crate::linquant::numbers::scalar::Scalar;
@@ -136,16 +136,9 @@ impl IntegerLevels {
     }
 
     /// As [`rescale`], from the integers at `from` to those at `to`.
-    fn rescaling(&self, [from, to]: [u64; 2], numerator: u64, span: u64) -> Option<Rescale> {
+    fn rescaling(&self, [from, to]: [u64; 2], numerator: u64, span: u64) -> Rescale {
         let denominator = span.max(1);
-        (self.top_code < MAX_QUOTIENT || self.top_code == self.range).then_some(Rescale {
-            from,
-            span,
-            to,
-            numerator,
-            denominator,
-            offset: denominator / 2,
-        })
+        Rescale { from, span, to, numerator, denominator, offset: denominator / 2 }
     }
 }
 
@@ -185,7 +178,7 @@ impl Mapping for IntegerLevels {
             return Some(Encoding::Affine { origin: min - 0.25 / top, scale: top / range });
         }
         let min = self.scalar.to_integer(self.extent.min) as u64;
-        self.rescaling([min, 0], self.top_code, self.range).map(Encoding::Rescale)
+        Some(Encoding::Rescale(self.rescaling([min, 0], self.top_code, self.range)))
     }
 
     fn decoding_kernel(&self, _: u64, _: bool) -> Option<Decoding> {
@@ -194,6 +187,6 @@ impl Mapping for IntegerLevels {
             let (step, codes) = (self.range as f64 / top as f64, 0..self.top_code as i64 + 1);
             return Some(Decoding::Affine(Line { origin, step, zero: 0, codes }));
         }
-        self.rescaling([0, self.extent.min], self.range, self.top_code).map(Decoding::Rescale)
+        Some(Decoding::Rescale(self.rescaling([0, self.extent.min], self.range, self.top_code)))
     }
 }

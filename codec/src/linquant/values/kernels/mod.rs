@@ -24,7 +24,7 @@ use self::levels::{
     decode_affine, decode_levels, decode_long_levels, encode_affine, encode_levels,
     encode_long_levels,
 };
-pub use self::rescale::{MAX_QUOTIENT, Rescale};
+pub use self::rescale::Rescale;
 pub use self::ruler::Ruler;
 use self::stored::{Bfloat16, Float16, Float32, Float64, InDoubles, InSingles, Integer};
 use crate::linquant::numbers::extent::Extent;
@@ -160,13 +160,11 @@ impl Encoding {
                 for_single!(scalar, encode_levels(origin, scale, data, codes))
             }
             (Self::Rescale(rescale), 64, 8) if rescale.numerator == rescale.denominator => {
-                rescale.stretch::<u64, u64>(false, data, as_blanks(codes))
+                rescale.stretch(data, as_blanks(codes))
             }
-            (Self::Rescale(rescale), _, 8) => {
-                rescale.shrink::<u64, L>(false, data, as_blanks(codes))
-            }
+            (Self::Rescale(rescale), _, 8) => rescale.shrink::<L>(data, as_blanks(codes)),
             (Self::Rescale(rescale), 32, 4) => {
-                rescale.shrink::<u32, u32>(scalar.sign_bit() != 0, data, as_blanks(codes))
+                rescale.short::<u32>(scalar.sign_bit() != 0, data, as_blanks(codes))
             }
             (Self::LongLevels { min, max, scale, top_code }, 64, 8) => encode_long_levels(
                 [min, max, scale],
@@ -238,11 +236,14 @@ impl Decoding {
             {
                 decode_long_levels([min, max, step], top_code, bytemuck::cast_slice(codes), data)
             }
-            (Self::Rescale(rescale), _) if scalar.bytes == 8 => {
-                rescale.stretch::<L, u64>(signed, bytemuck::cast_slice(codes), data)
+            (Self::Rescale(rescale), 64) if scalar.bytes == 8 => {
+                rescale.stretch(bytemuck::cast_slice(codes), data)
+            }
+            (Self::Rescale(rescale), 32) if scalar.bytes == 8 => {
+                rescale.short::<u64>(signed, bytemuck::cast_slice(codes), data)
             }
             (Self::Rescale(rescale), 32) if scalar.bytes == 4 => {
-                rescale.stretch::<u32, u32>(signed, bytemuck::cast_slice(codes), data)
+                rescale.short::<u32>(signed, bytemuck::cast_slice(codes), data)
             }
             (Self::Binades(grid), 32) if scalar.bytes == 2 => {
                 halves::decode(scalar, &grid, bytemuck::cast_slice(codes), data)

@@ -40,6 +40,8 @@ pub trait Quad: Copy {
     fn any(self) -> bool;
     /// The nearest integers, within the range of [`Self::store_nearest`].
     fn round(self) -> Self;
+    /// Floats whose bits are the same just if those nearest integers are.
+    fn anchored(self) -> Self;
     /// The exponent's field and the significand of each positive, normal float.
     fn split(self) -> (Self, Self);
     /// The nearest integers, and the powers of two whose exponents have those fields.
@@ -103,6 +105,10 @@ impl Quad for Singles {
     #[inline(always)]
     fn round(self) -> Self {
         Self(f32x4_sub(f32x4_add(self.0, Self::ROUNDER), Self::ROUNDER))
+    }
+    #[inline(always)]
+    fn anchored(self) -> Self {
+        Self(f32x4_add(self.0, Self::ROUNDER))
     }
     #[inline(always)]
     fn split(self) -> (Self, Self) {
@@ -195,6 +201,10 @@ impl Quad for Doubles {
     #[inline(always)]
     fn round(self) -> Self {
         self.map(|pair| f64x2_sub(f64x2_add(pair, Self::ROUNDER), Self::ROUNDER))
+    }
+    #[inline(always)]
+    fn anchored(self) -> Self {
+        self.map(|pair| f64x2_add(pair, Self::ROUNDER))
     }
     #[inline(always)]
     fn split(self) -> (Self, Self) {
