@@ -73,6 +73,14 @@ pub fn low_words(first: v128, second: v128) -> v128 {
     v128_xor(i16x8_narrow_i32x4(centred(first), centred(second)), u16x8_splat(1 << 15))
 }
 
+/// Has a vector computed here. Cranelift loads in order but computes as late as it can, so a long
+/// run of loads would otherwise spill to the stack.
+#[inline(always)]
+pub fn settled(vector: v128) -> v128 {
+    core::hint::black_box(vector);
+    vector
+}
+
 /// `array::map` over four items, written out four times whatever the compiler would inline.
 macro_rules! each {
     ($items:expr, |$item:pat_param| $body:expr) => {{

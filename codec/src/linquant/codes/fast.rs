@@ -81,7 +81,10 @@ fn encode_residuals<L: Word>(group: &[L; GROUP], output: &mut [u8]) -> usize {
             output[end] = width as u8;
             end += 1;
         }
-        pack_block(block, L::zigzag, width, &mut output[end..]);
+        match simd::enabled() && width >= 8 {
+            true => block::pack_long_residuals(block, width, &mut output[end..]),
+            false => pack_block(block, L::zigzag, width, &mut output[end..]),
+        }
         end += 2 * width as usize;
     }
     widths.write(output);
@@ -151,15 +154,19 @@ fn decode_blocks<L: Word>(
             width = checked_width::<L>(bytes[end])?;
             end += 1;
         }
+        let mut running = sum;
         let add = |bits: L| {
-            sum = sum.plus(bits.unzigzag());
-            sum
+            running = running.plus(bits.unzigzag());
+            running
         };
         match total {
+            _ if simd::enabled() && L::BITS == 64 => {
+                block::unpack_long_residuals(&bytes[end..], width, total.map(|_| sum), block);
+            }
             Some(_) => unpack_block(&bytes[end..], width, add, block),
             None => unpack_block(&bytes[end..], width, L::unzigzag, block),
         }
-        end += 2 * width as usize;
+        (sum, end) = (block[BLOCK - 1], end + 2 * width as usize);
     }
     Ok(end)
 }
@@ -170,8 +177,8 @@ mod tests {
     use crate::random::{Random, cases};
     use crate::simd::testing::agreed;
 
-    fn packs_and_unpacks(residuals: &[u32]) {
-        for previous in [None, Some(7)] {
+    fn packs_and_unpacks<L: Word + core::fmt::Debug>(residuals: &[L]) {
+        for previous in [None, Some(L::wrap(7))] {
             let (mut values, count) = (residuals.to_vec(), residuals.len());
             if let Some(mut total) = previous {
                 values.iter_mut().for_each(|value| {
@@ -180,7 +187,7 @@ mod tests {
                 });
             }
             let (_, decoded) = agreed(|| {
-                let (mut bytes, mut decoded) = (Vec::new(), [0; 384]);
+                let (mut bytes, mut decoded) = (Vec::new(), [L::ZERO; 384]);
                 encode(&values, previous, &mut bytes);
                 let mut cursor = Cursor::new(bytes.clone());
                 Decoder::new(&mut cursor, count, previous)
@@ -195,11 +202,18 @@ mod tests {
 
     #[test]
     fn every_width_packs_and_unpacks_as_defined() {
+        every_width::<u32>();
+        every_width::<u64>();
+    }
+
+    fn every_width<L: Word + core::fmt::Debug>() {
         let mut random = Random(1);
-        for width in cases(0..=32) {
+        for width in cases(0..=L::BITS) {
             let widths = [width, width / 2, width];
-            packs_and_unpacks(&widths.map(|width| random.residuals(100, width)).concat());
-            packs_and_unpacks(&widths.map(|width| random.extreme_residuals(100, width)).concat());
+            packs_and_unpacks::<L>(&widths.map(|width| random.residuals(100, width)).concat());
+            packs_and_unpacks::<L>(
+                &widths.map(|width| random.extreme_residuals(100, width)).concat(),
+            );
         }
     }
 

@@ -135,6 +135,6 @@ mod tests {
     #[test]
     fn every_width_packs_and_unpacks_as_defined() {
         cases(1..=32).for_each(|width| drop(agreed(|| packs_and_unpacks::<u32>(width))));
-        cases(1..=64).for_each(|width| drop(packs_and_unpacks::<u64>(width)));
+        cases(1..=64).for_each(|width| drop(agreed(|| packs_and_unpacks::<u64>(width))));
     }
 }

@@ -1,14 +1,15 @@
-//! Bit packing, a block of codes at a time: the definitions, and kernels for 32-bit codes.
+//! Bit packing, a block of codes at a time: the definitions, and their kernels.
 
 mod any_width;
+mod long;
 mod packing;
 mod sizes;
 mod unpacking;
 
 pub use self::any_width::{pack_block, unpack_block};
-pub use self::packing::{pack_group, pack_narrow_group, pack_plain};
+pub use self::packing::{pack_group, pack_long_residuals, pack_narrow_group, pack_plain};
 pub use self::sizes::{BLOCK, ESCAPE, GROUP, OVERRUN};
-pub use self::unpacking::{unpack_group, unpack_plain};
+pub use self::unpacking::{unpack_group, unpack_long_residuals, unpack_plain};
 use crate::error::Result;
 use crate::linquant::wire::cursor::malformed;
 use crate::simd;

@@ -1,8 +1,7 @@
 //! From codes to bits.
 
-use core::mem::replace;
-
-use super::sizes::{BLOCK, ESCAPE, OVERRUN};
+use super::long::Octet;
+use super::sizes::{BLOCK, ESCAPE, GROUP, OVERRUN};
 use crate::simd::*;
 use crate::word::Word;
 
@@ -41,7 +40,7 @@ fn pack_words([low, high]: [v128; 2], width: u32, output: &mut [u8]) {
 
 #[inline(always)]
 fn pack([a, b, c, d]: [v128; 4], width: u32, output: &mut [u8]) {
-    let (output, bytes) = (&mut output[..OVERRUN], width as usize);
+    let output = &mut output[..OVERRUN];
     if width <= 14 {
         pack_words([i16x8_narrow_i32x4(a, b), i16x8_narrow_i32x4(c, d)], width, output);
     } else if width == 16 {
@@ -49,36 +48,32 @@ fn pack([a, b, c, d]: [v128; 4], width: u32, output: &mut [u8]) {
     } else if width == 32 {
         store(output, [a, b, c, d]);
     } else {
-        // A pair leaves under a byte pending, and up to 62 bits follow that.
-        let (mut pending, mut bit) = (0, 0);
-        each!([a, b, c, d], |four| {
-            for pair in halves(join(four, width)) {
-                let (at, shift) = (bit / 8 % 64, bit as u32 % 8);
-                let (word, spill) = (pending | pair << shift, pair >> 1 >> (63 - shift));
-                word.write(&mut output[at..]);
-                output[at + 8] = spill as u8;
-                bit += 2 * bytes;
-                pending = match bit / 8 - at {
-                    8 => spill,
-                    whole => word >> (8 * whole),
-                };
-            }
-        });
+        Octet::new(2 * width).pack(each!([a, b, c, d], |four| join(four, width)), output);
     }
 }
 
 /// Returns how many blocks it packed.
 #[inline(never)]
 pub fn pack_plain<L: Word>(codes: &[L], base: L, width: u32, output: &mut [u8]) -> usize {
-    if L::BITS != 32 {
-        return 0;
+    let (blocks, base) = (codes.as_chunks::<BLOCK>().0, repeat(base));
+    if L::BITS == 64 {
+        if width < 8 {
+            return 0;
+        }
+        Octet::new(width).pack_all(blocks.as_flattened(), |pair| i64x2_sub(pair, base), output);
+        return blocks.len();
     }
-    let (blocks, base) = (codes.as_chunks::<BLOCK>().0, u32x4_splat(base.into() as u32));
     let offsets = |block: &[L; BLOCK]| each!(load(block), |codes| i32x4_sub(codes, base));
     if width == 16 {
         for (block, output) in blocks.iter().zip(output.as_chunks_mut::<32>().0) {
             let [a, b, c, d] = offsets(block);
             store(output, [low_words(a, b), low_words(c, d)]);
+        }
+    } else if (15..32).contains(&width) {
+        let octet = Octet::new(2 * width);
+        for (index, block) in blocks.iter().enumerate() {
+            let pairs = each!(offsets(block), |four| join(four, width));
+            octet.pack(pairs, &mut output[2 * index * width as usize..]);
         }
     } else {
         for (index, block) in blocks.iter().enumerate() {
@@ -88,16 +83,21 @@ pub fn pack_plain<L: Word>(codes: &[L], base: L, width: u32, output: &mut [u8]) 
     blocks.len()
 }
 
+/// Packs the zigzags of a block of 64-bit residuals, at a width from 8.
+#[inline(always)]
+pub fn pack_long_residuals<L: Word>(block: &[L; BLOCK], width: u32, output: &mut [u8]) {
+    let zigzag = |pair| v128_xor(i64x2_add(pair, pair), i64x2_gt(u64x2_splat(0), pair));
+    Octet::new(width).pack_all(block, zigzag, output);
+}
+
 /// Packs a group a byte to a lane, with `previous` as for `fast::encode`.
 /// Returns the bytes written, or `None` if a width is above 7.
 #[inline(always)]
 pub fn pack_narrow_group(group: &[u32], previous: Option<u32>, output: &mut [u8]) -> Option<usize> {
-    let (blocks, mut before) = (group.as_chunks::<BLOCK>().0, u32x4_splat(previous.unwrap_or(0)));
-    let narrower = Narrower::new();
+    let (group, narrower) = (&group[..GROUP], Narrower::new());
     let zigzagged = each!(QUADS, |pair| {
-        let first = residuals(&blocks[2 * pair], previous.map(|_| &mut before));
-        let second = residuals(&blocks[2 * pair + 1], previous.map(|_| &mut before));
-        [narrower.zigzags(first), narrower.zigzags(second)]
+        let first = settled(narrower.zigzags(residuals(group, 2 * pair * BLOCK, previous)));
+        [first, settled(narrower.zigzags(residuals(group, (2 * pair + 1) * BLOCK, previous)))]
     });
     let widths = byte_widths(zigzagged)?;
     let pairs = (widths | widths >> 4) & 0x00ff_00ff_00ff_00ff;
@@ -113,12 +113,17 @@ pub fn pack_narrow_group(group: &[u32], previous: Option<u32>, output: &mut [u8]
     Some(end)
 }
 
-/// The block itself, or its differences from the last lane of `before` on.
+/// The block at `start` itself, or its differences if a value is `previous` to the group.
 #[inline(always)]
-fn residuals(block: &[u32; BLOCK], before: Option<&mut v128>) -> [v128; 4] {
-    let Some(before) = before else { return load(block) };
-    each!(load(block), |values| {
-        i32x4_sub(values, i32x4_shuffle::<3, 4, 5, 6>(replace(before, values), values))
+fn residuals(group: &[u32], start: usize, previous: Option<u32>) -> [v128; 4] {
+    let values = load(&group[start..]);
+    let Some(previous) = previous else { return values };
+    each!(QUADS, |quad| {
+        let before = match start + 4 * quad {
+            0 => i32x4_shuffle::<3, 4, 5, 6>(u32x4_splat(previous), values[0]),
+            at => load::<1>(&group[at - 1..])[0],
+        };
+        i32x4_sub(values[quad], before)
     })
 }
 

@@ -1,5 +1,6 @@
 //! From bits to codes.
 
+use super::long::Octet;
 use super::sizes::{BLOCK, ESCAPE, GROUP, OVERRUN};
 use crate::linquant::wire::cursor::READ_AHEAD;
 use crate::simd::*;
@@ -132,10 +133,15 @@ pub fn unpack_plain<L: Word>(
     width: u32,
     blocks: &mut [[L; BLOCK]],
 ) -> usize {
-    if L::BITS != 32 {
-        return 0;
+    let base = repeat(base);
+    if L::BITS == 64 {
+        Octet::new(width).unpack_all(
+            bytes,
+            |pair| i64x2_add(pair, base),
+            blocks.as_flattened_mut(),
+        );
+        return blocks.len();
     }
-    let base = u32x4_splat(base.into() as u32);
     let put = |block: &mut [L; BLOCK], offsets: [v128; 4]| {
         store(block, each!(offsets, |offsets| i32x4_add(offsets, base)));
     };
@@ -155,6 +161,30 @@ pub fn unpack_plain<L: Word>(
         }
     }
     blocks.len()
+}
+
+/// Unpacks a block of zigzagged residuals of 64 bits. With a `total`, stores their running sums.
+#[inline(always)]
+pub fn unpack_long_residuals<L: Word>(
+    bytes: &[u8],
+    width: u32,
+    total: Option<L>,
+    block: &mut [L; BLOCK],
+) {
+    let (zero, mut carry) = (u64x2_splat(0), repeat(total.unwrap_or(L::ZERO)));
+    let summed = u64x2_splat(if total.is_some() { u64::MAX } else { 0 });
+    Octet::new(width).unpack_all(
+        bytes,
+        #[inline(always)]
+        |pair| {
+            let own = v128_xor(u64x2_shr(pair, 1), i64x2_sub(zero, v128_and(pair, u64x2_splat(1))));
+            let added = v128_and(own, summed);
+            let (before, swapped) = (carry, u64x2_shuffle::<1, 0>(added, added));
+            carry = i64x2_add(carry, i64x2_add(added, swapped));
+            i64x2_add(i64x2_add(own, v128_and(swapped, u64x2(0, u64::MAX))), before)
+        },
+        block,
+    );
 }
 
 /// With a `total`, stores running sums that start from it. Returns the bytes read, or `None` if a
@@ -207,10 +237,11 @@ pub fn unpack_group(
             |bytes, width| {
                 let (start, width) =
                     if width == ESCAPE { (1, bytes[0].into()) } else { (0, width) };
-                if width > MAX_UNPACK_WIDTH {
-                    return None;
-                }
-                let values = unpack(&bytes[start as usize..], width);
+                let values = match width {
+                    ..=MAX_UNPACK_WIDTH => unpack(&bytes[start as usize..], width),
+                    32.. => return None,
+                    _ => unpack_wide(&bytes[start as usize..], width),
+                };
                 let sums = |residuals| if summed { running_sums(residuals) } else { residuals };
                 Some((each!(values, |values| sums(unzigzag(values))), start + 2 * width))
             },
@@ -232,12 +263,16 @@ fn unpack_blocks(
     for block in group.as_chunks_mut::<BLOCK>().0 {
         // No group that is unpacked here is longer than this mask, which spares a check.
         let (vectors, length) = unpack(&bytes[end % 512..][..1 + OVERRUN], widths & 15)?;
-        let carried = each!(vectors, |vector| {
-            let sums = i32x4_add(vector, carry);
-            carry = if total.is_some() { i32x4_shuffle::<3, 3, 3, 3>(sums, sums) } else { carry };
-            sums
-        });
-        store(block, carried);
+        let mut sums @ [a, b, c, d] = vectors;
+        if total.is_some() {
+            // The carry comes last, so that a block waits for only two steps of the one before.
+            let last = |lanes| i32x4_shuffle::<3, 3, 3, 3>(lanes, lanes);
+            let b = i32x4_add(b, last(a));
+            let c = i32x4_add(c, last(b));
+            sums = each!([a, b, c, i32x4_add(d, last(c))], |lanes| i32x4_add(lanes, carry));
+            carry = last(sums[3]);
+        }
+        store(block, sums);
         (widths, end) = (widths >> 4, end + length as usize);
     }
     Some(end)
