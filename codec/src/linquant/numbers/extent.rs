@@ -122,7 +122,8 @@ mod kernels {
             (4, true) => Some(reduce!(blocks, i32x4_min, i32x4_max, first, first)),
             (4, false) => Some(reduce!(blocks, u32x4_min, u32x4_max, i32x4_max, first)),
             _ if scalar.is_float() => doubles(blocks),
-            _ => Some(longs(blocks, scalar.sign_bit())),
+            _ => close_longs(blocks, scalar.sign_bit())
+                .or_else(|| Some(longs(blocks, scalar.sign_bit()))),
         };
         match found {
             Some(vectors) => [bytemuck::bytes_of(&vectors), tail].concat().into(),
@@ -205,6 +206,23 @@ mod kernels {
         kept
     }
 
+    /// For integers within some 2^61 of the first. Read as floats, their offsets keep their order.
+    fn close_longs(blocks: &[[u8; STRIDE]], sign_bit: u64) -> Option<[v128; 4]> {
+        let rank = (u64::read(&blocks[0]) ^ sign_bit).saturating_sub(1 << 61).min(3 << 62);
+        let (origin, beyond) = (u64x2_splat(rank ^ sign_bit), u64x2_splat(3 << 62));
+        let [mut min, mut max] = [i64x2_sub(load::<1>(&blocks[0])[0], origin); 2];
+        for block in blocks {
+            let mut offsets = load(block);
+            offsets.iter_mut().for_each(|pair| *pair = i64x2_sub(*pair, origin));
+            if v128_any_true(v128_and(fold(offsets[0], &offsets, &|a, b| v128_or(a, b)), beyond)) {
+                return None;
+            }
+            min = fold(min, &offsets, &|a, b| f64x2_pmin(a, b));
+            max = fold(max, &offsets, &|a, b| f64x2_pmax(a, b));
+        }
+        Some(each!([min, max, min, max], |pair| i64x2_add(pair, origin)))
+    }
+
     fn longs(blocks: &[[u8; STRIDE]], sign_bit: u64) -> [v128; 4] {
         // Only signed comparisons exist.
         let flip = u64x2_splat(sign_bit ^ 1 << 63);
@@ -255,6 +273,26 @@ mod tests {
                     let Extent { min, max } = Extent::of(scalar, &data);
                     (min, max, Extent { min, max }.least_magnitude(scalar, &data))
                 });
+            }
+        }
+    }
+
+    #[test]
+    fn long_integers_have_the_defined_extent_however_far_apart() {
+        let mut random = Random(1);
+        for scalar in [Dtype::Int64, Dtype::Uint64].map(Scalar::of) {
+            for eighths in cases(0..64u64) {
+                let first = (eighths << 61).plus(random.bits() % 3).minus(1);
+                let other = (eighths / 8) << 61;
+                for other in [other.minus(2), other.minus(1), other, other + 1] {
+                    let mut numbers = [first; 48];
+                    numbers[1 + random.bits() as usize % 47] = other;
+                    agreed(|| {
+                        let Extent { min, max } =
+                            Extent::of(scalar, bytemuck::cast_slice(&numbers));
+                        (min, max)
+                    });
+                }
             }
         }
     }

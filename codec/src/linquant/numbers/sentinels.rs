@@ -5,9 +5,10 @@ use alloc::{borrow::Cow, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 use super::extent::Extent;
-use super::mask::Mask;
 use super::scalar::Scalar;
 use crate::dtype::Number;
+use crate::simd::{self, *};
+use crate::word::{Word, with_word};
 
 /// netCDF's default fill for floats.
 pub const NETCDF_FILL: f64 = 9.969209968386869e36;
@@ -86,6 +87,26 @@ fn value(scalar: Scalar, bits: u64) -> f64 {
     }
 }
 
+fn replace<W: Word>(mut data: &mut [u8], old: W, new: W) {
+    if simd::enabled() {
+        let (old, change) = (repeat(old), repeat(old ^ new));
+        data = map_in_place(
+            data,
+            #[inline(always)]
+            |numbers| {
+                let are_old = match W::BYTES {
+                    1 => i8x16_eq(numbers, old),
+                    2 => i16x8_eq(numbers, old),
+                    4 => i32x4_eq(numbers, old),
+                    _ => i64x2_eq(numbers, old),
+                };
+                v128_xor(numbers, v128_and(are_old, change))
+            },
+        );
+    }
+    data.chunks_exact_mut(W::BYTES).filter(|it| W::read(it) == old).for_each(|it| new.write(it));
+}
+
 /// All that decides which sentinels are kept among some finite numbers.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
@@ -107,11 +128,11 @@ impl Survey {
         while let Some(end) = [extent.min, extent.max].into_iter().find(|&it| is_listed(scalar, it))
         {
             listed.push(end);
-            let mask = Mask::matching(&data, scalar.bytes, u64::MAX, end);
-            if mask.first_absent().is_none() {
+            if extent.min == extent.max {
                 return Self { others: None, listed };
             }
-            mask.cover(scalar.bytes, data.to_mut());
+            let other_end = extent.min ^ extent.max ^ end;
+            with_word!(scalar.bytes, W => replace(data.to_mut(), W::wrap(end), W::wrap(other_end)));
             extent = Extent::of(scalar, &data);
         }
         Self { others: Some(extent), listed }
@@ -161,7 +182,22 @@ impl Survey {
 mod tests {
     use super::*;
     use crate::dtype::Dtype;
-    use crate::random::cases;
+    use crate::random::{Random, cases};
+    use crate::simd::testing::agreed;
+
+    #[test]
+    fn only_whole_numbers_are_replaced() {
+        let data: Vec<u8> =
+            Random(1).words::<u8>(4008).iter().map(|&it| u8::from(it > 50)).collect();
+        for bytes in cases([1, 2, 4, 8]) {
+            let replaced = agreed(|| {
+                let mut data = data.clone();
+                with_word!(bytes, W => replace(&mut data, W::wrap(u64::MAX / 255), W::wrap(u64::MAX)));
+                data
+            });
+            assert_ne!(replaced, data);
+        }
+    }
 
     #[test]
     fn the_quick_test_knows_the_whole_list_and_nothing_beside_it() {
