@@ -3,8 +3,10 @@
 use alloc::alloc::{Layout, alloc, realloc};
 use core::arch::wasm32::unreachable;
 
+use super::allocator::Allocator;
+
 #[global_allocator]
-static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+static ALLOCATOR: Allocator = Allocator::new();
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
