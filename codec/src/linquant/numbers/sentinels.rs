@@ -76,7 +76,12 @@ fn listed_near(scalar: Scalar, centre: f64, reach: f64) -> Vec<u64> {
 /// Every tile asks this of its ends, so only the sentinels that are near are rounded.
 fn is_listed(scalar: Scalar, bits: u64) -> bool {
     let number = value(scalar, bits);
-    listed_near(scalar, number, number.abs() * ROUNDING).contains(&bits)
+    let (reach, all) = (number.abs() * ROUNDING, Extent::finite(scalar));
+    // The others are the ends of `float32`, or within 2 of those of the dtype.
+    let may_be = CUSTOMARY.iter().any(|&it| (it - number).abs() <= reach)
+        || number.abs() == f64::from(f32::MAX)
+        || bits.abs_diff(all.min).min(bits.abs_diff(all.max)) <= 2;
+    may_be && listed_near(scalar, number, reach).contains(&bits)
 }
 
 fn value(scalar: Scalar, bits: u64) -> f64 {
