@@ -127,23 +127,31 @@ pub fn decode_within(
     hints: Hints,
     max_bytes: u64,
 ) -> Result<Option<(StreamInfo, Vec<u8>)>> {
-    if let Some(chunks) = ChunkDecoder::recall(encoded)
-        && chunks.info.array_type.byte_len() <= max_bytes
+    decode_held_within(encoded.into(), hints, max_bytes)
+}
+
+/// As [`decode_within`]. A lone tile that is owned is not copied.
+pub(crate) fn decode_held_within(
+    encoded: Cow<[u8]>,
+    hints: Hints,
+    max_bytes: u64,
+) -> Result<Option<(StreamInfo, Vec<u8>)>> {
+    let fits = |info: &StreamInfo| info.array_type.byte_len() <= max_bytes;
+    if let Some(chunks) = ChunkDecoder::recall(&encoded)
         && hints.expected.as_ref().is_none_or(|expected| *expected == chunks.info.array_type)
         && Config::parse_hint(hints.config.as_deref())?.is_none()
     {
-        return chunks.decode(encoded).map(Some);
+        return fits(&chunks.info).then(|| chunks.decode(encoded)).transpose();
     }
-    let (decoder, info) = open_decoder(encoded, hints)?;
-    if info.array_type.byte_len() > max_bytes {
+    let (decoder, info) = open_decoder(&encoded, hints)?;
+    if let Some(start) = decoder.lone_tile_start() {
+        let chunks = ChunkDecoder::keep(&encoded[..start as usize], info, &decoder)?;
+        return fits(&chunks.info).then(|| chunks.decode(encoded)).transpose();
+    }
+    if !fits(&info) {
         return Ok(None);
     }
-    if let Some(start) = decoder.lone_tile_start() {
-        return ChunkDecoder::keep(&encoded[..start as usize], info, &decoder)?
-            .decode(encoded)
-            .map(Some);
-    }
-    read_elements(decoder, encoded, &info.array_type).map(|data| Some((info, data)))
+    read_elements(decoder, &encoded, &info.array_type).map(|data| Some((info, data)))
 }
 
 fn read_elements(decoder: Decoder, encoded: &[u8], output_type: &ArrayType) -> Result<Vec<u8>> {

@@ -1,18 +1,18 @@
 //! Short cuts for the chunks of one array: streams that are the same header and then one tile.
 //! The work before the tile is done for the first of them, and kept.
 
-use alloc::{rc::Rc, vec::Vec};
+use alloc::{borrow::Cow, rc::Rc, vec::Vec};
 
 use crate::array_type::ArrayType;
 use crate::error::Result;
 use crate::memo::Memo;
 use crate::protocol::StreamInfo;
-use crate::tiles::{Decoder, Encoder, Plan};
+use crate::tiles::{Decoder, Encoder, LoneTile};
 
 pub struct ChunkEncoder {
     array_type: ArrayType,
     header: Vec<u8>,
-    plan: Plan,
+    tile: LoneTile,
 }
 
 /// By its config.
@@ -28,19 +28,19 @@ impl ChunkEncoder {
     /// `encoder` was opened for this config and type, and has a lone tile.
     pub fn keep(config: &str, array_type: &ArrayType, mut encoder: Encoder) -> Result<Rc<Self>> {
         let (array_type, header) = (array_type.clone(), encoder.start()?);
-        Ok(LAST_ENCODER
-            .keep(config.as_bytes(), Self { array_type, header, plan: encoder.parsed_plan()? }))
+        let tile = encoder.parsed_plan()?.into_lone_tile(true)?;
+        Ok(LAST_ENCODER.keep(config.as_bytes(), Self { array_type, header, tile }))
     }
 
     pub fn encode(&self, data: Vec<u8>) -> Result<Vec<u8>> {
-        Ok([&self.header[..], &self.plan.encode(0, data)?.bytes].concat())
+        self.tile.encode(&self.header, data)
     }
 }
 
 pub struct ChunkDecoder {
     pub info: StreamInfo,
     header_length: usize,
-    plan: Plan,
+    tile: LoneTile,
 }
 
 /// By its header.
@@ -53,11 +53,11 @@ impl ChunkDecoder {
 
     /// `decoder` has read this header, and has a lone tile.
     pub fn keep(header: &[u8], info: StreamInfo, decoder: &Decoder) -> Result<Rc<Self>> {
-        Ok(LAST_DECODER
-            .keep(header, Self { info, header_length: header.len(), plan: decoder.parsed_plan()? }))
+        let tile = decoder.parsed_plan()?.into_lone_tile(false)?;
+        Ok(LAST_DECODER.keep(header, Self { info, header_length: header.len(), tile }))
     }
 
-    pub fn decode(&self, encoded: &[u8]) -> Result<(StreamInfo, Vec<u8>)> {
-        Ok((self.info.clone(), self.plan.decode(0, encoded[self.header_length..].to_vec())?.bytes))
+    pub fn decode(&self, encoded: Cow<[u8]>) -> Result<(StreamInfo, Vec<u8>)> {
+        Ok((self.info.clone(), self.tile.decode(encoded.into_owned(), self.header_length)?))
     }
 }

@@ -34,7 +34,7 @@ impl Guest for Component {
         hints: Hints,
         max_bytes: u64,
     ) -> Result<Option<(StreamInfo, Vec<u8>)>, Error> {
-        let decoded = arrays::decode_within(&encoded, hints.try_into()?, max_bytes)?;
+        let decoded = arrays::decode_held_within(encoded.into(), hints.try_into()?, max_bytes)?;
         Ok(decoded.map(|(info, data)| (info.into(), data)))
     }
 

@@ -29,7 +29,7 @@ mod wire;
 
 pub use body::Missing;
 pub use config::{Config, ID, open, writer};
-pub use container::Coder;
+pub use container::{Coder, Framer};
 pub use fill::MAX_FILLS;
 pub use numbers::scalar::Scalar;
 pub use numbers::sentinels::{Survey, listed as listed_sentinels, netcdf_fill};

@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 pub use self::decoder::{Decoder, Hints, Step, TileJob};
 pub use self::encoder::{Encoder, Outline};
 pub use self::partition::Place;
-pub(crate) use self::plan::Plan;
+pub(crate) use self::plan::{LoneTile, Plan};
 use crate::error::Result;
 use crate::protocol::TileOutput;
 

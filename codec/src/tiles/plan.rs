@@ -7,6 +7,7 @@ use crate::array_type::Element;
 use crate::codecs::{Codec, Coder};
 use crate::dtype::Dtype;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::linquant::Framer;
 use crate::protocol::{Tile, TileOutput, serialise};
 
 /// Far more than 32 axes need. It bounds what parsing a false plan can allocate.
@@ -60,9 +61,24 @@ impl Plan {
             "tile {index} lies outside the selected region"
         );
         let TileOutput { bytes, note } = self.coder.decode(self.partition.array(), &tile, bytes)?;
-        self.check_elements(&tile, &bytes)
-            .map_err(|error| Error { kind: ErrorKind::CorruptStream, ..error })?;
+        self.check_decoded(&tile, &bytes)?;
         Ok(TileOutput { bytes: self.partition.crop(&tile, bytes), note })
+    }
+
+    /// For a plan whose writer or reader has a lone tile.
+    pub fn into_lone_tile(self, is_encoding: bool) -> Result<LoneTile> {
+        let (array, tile) = (self.partition.array(), self.partition.tile(0)?);
+        let Coder::Linquant(coder) = &self.coder else { return Err(foreign()) };
+        let framer = match is_encoding {
+            true => coder.for_encoding(array, &tile)?,
+            false => coder.for_decoding(array, &tile)?,
+        };
+        Ok(LoneTile { plan: self, tile, framer })
+    }
+
+    fn check_decoded(&self, tile: &Tile, data: &[u8]) -> Result<()> {
+        self.check_elements(tile, data)
+            .map_err(|error| Error { kind: ErrorKind::CorruptStream, ..error })
     }
 
     fn check_elements(&self, tile: &Tile, data: &[u8]) -> Result<()> {
@@ -96,6 +112,26 @@ impl Plan {
             _ => {}
         }
         Ok(())
+    }
+}
+
+/// The work on the only tile of stream after stream, with all that does not depend on its values done.
+pub(crate) struct LoneTile {
+    plan: Plan,
+    tile: Tile,
+    framer: Framer,
+}
+
+impl LoneTile {
+    /// Returns the whole stream.
+    pub fn encode(&self, header: &[u8], data: Vec<u8>) -> Result<Vec<u8>> {
+        self.plan.check_elements(&self.tile, &data)?;
+        self.framer.encode(header, data)
+    }
+
+    pub fn decode(&self, stream: Vec<u8>, header_length: usize) -> Result<Vec<u8>> {
+        let data = self.framer.decode(stream, header_length)?;
+        self.plan.check_decoded(&self.tile, &data).map(|()| data)
     }
 }
 

@@ -1,12 +1,12 @@
 //! A tile's frame, and the checksums that tie it to its place.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::array_type::ArrayType;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 use crate::linquant::body::{Recipe, TileCodec, Transform, most_numbers};
 use crate::protocol::{Tile, TileCoder, TileOutput, serialise};
 use crate::word::Word;
@@ -39,7 +39,7 @@ pub fn parse_note(note: &[u8]) -> Result<(u64, &[u8])> {
 }
 
 fn note(frame: &[u8]) -> Vec<u8> {
-    [&(frame.len() as u32).to_le_bytes(), &frame[frame.len() - 4..]].concat()
+    [(frame.len() as u32).to_le_bytes(), *frame.last_chunk().unwrap_or(&[0; 4])].concat()
 }
 
 /// The work on single tiles.
@@ -52,12 +52,19 @@ pub struct Coder {
 }
 
 impl Coder {
-    fn checksum(&self, tile: &Tile, body: &[u8]) -> [u8; 4] {
-        checksum(hash(body, self.seed.wrapping_add(tile.index)))
+    pub fn for_decoding(&self, array: &ArrayType, tile: &Tile) -> Result<Framer> {
+        Ok(Framer {
+            codec: TileCodec::new(&self.recipe, array, tile)?,
+            index: tile.index,
+            seed: self.seed.wrapping_add(tile.index),
+            length_bytes: if self.indexed { LENGTH_BYTES as usize } else { 0 },
+            // A lone tile that fills its whole span may have further bytes behind it.
+            longest_body: if self.indexed { u64::MAX } else { 1 + array.byte_len() },
+        })
     }
 
-    fn body_start(&self) -> usize {
-        if self.indexed { LENGTH_BYTES as usize } else { 0 }
+    pub fn for_encoding(&self, array: &ArrayType, tile: &Tile) -> Result<Framer> {
+        self.for_decoding(array, tile).map(|it| Framer { codec: it.codec.for_encoding(), ..it })
     }
 }
 
@@ -67,35 +74,56 @@ impl TileCoder for Coder {
     }
 
     fn encode(&self, array: &ArrayType, tile: &Tile, data: Vec<u8>) -> Result<TileOutput> {
-        let start = self.body_start();
-        let mut frame = vec![0; start];
-        TileCodec::new(&self.recipe, array, tile)?.for_encoding().encode(data, &mut frame)?;
-        let length = (frame.len() - start) as u32;
-        frame[..start].copy_from_slice(&length.to_le_bytes()[..start]);
-        frame.extend(self.checksum(tile, &frame[start..]));
+        let frame = self.for_encoding(array, tile)?.encode(&[], data)?;
         Ok(TileOutput { note: note(&frame), bytes: frame })
     }
 
-    fn decode(&self, array: &ArrayType, tile: &Tile, mut frame: Vec<u8>) -> Result<TileOutput> {
-        let start = self.body_start();
-        let intact = frame.split_last_chunk().is_some_and(|(rest, stored)| {
-            rest.split_at_checked(start).is_some_and(|(length, body)| {
-                // A lone tile that fills its whole span may have further bytes behind it.
-                (self.indexed || body.len() as u64 <= 1 + array.byte_len())
+    fn decode(&self, array: &ArrayType, tile: &Tile, frame: Vec<u8>) -> Result<TileOutput> {
+        let note = note(&frame);
+        Ok(TileOutput { bytes: self.for_decoding(array, tile)?.decode(frame, 0)?, note })
+    }
+}
+
+/// Writes or reads the frame of the tile at one place, in any number of streams.
+pub struct Framer {
+    codec: TileCodec,
+    index: u64,
+    seed: u64,
+    length_bytes: usize,
+    longest_body: u64,
+}
+
+impl Framer {
+    /// Returns `prefix` and then the frame.
+    pub fn encode(&self, prefix: &[u8], data: Vec<u8>) -> Result<Vec<u8>> {
+        let start = prefix.len() + self.length_bytes;
+        // The fields before the codes then need no more room.
+        let mut bytes = Vec::with_capacity(start + 64);
+        bytes.extend_from_slice(prefix);
+        bytes.resize(start, 0);
+        self.codec.encode(data, &mut bytes)?;
+        let length = (bytes.len() - start) as u32;
+        bytes[prefix.len()..start].copy_from_slice(&length.to_le_bytes()[..self.length_bytes]);
+        bytes.extend(checksum(hash(&bytes[start..], self.seed)));
+        Ok(bytes)
+    }
+
+    /// Decodes the frame that runs from `start` to the end of `bytes`.
+    pub fn decode(&self, mut bytes: Vec<u8>, start: usize) -> Result<Vec<u8>> {
+        let intact = bytes[start..].split_last_chunk().is_some_and(|(rest, stored)| {
+            rest.split_at_checked(self.length_bytes).is_some_and(|(length, body)| {
+                body.len() as u64 <= self.longest_body
                     && (body.len() as u32).to_le_bytes().starts_with(length)
-                    && self.checksum(tile, body) == *stored
+                    && checksum(hash(body, self.seed)) == *stored
             })
         });
-        if !intact {
-            return Err(error!(
-                CorruptStream,
-                "the linquant stream is cut short or damaged: tile {} fails its checksum",
-                tile.index
-            ));
-        }
-        let note = note(&frame);
-        frame.truncate(frame.len() - CHECKSUM_BYTES as usize);
-        let bytes = TileCodec::new(&self.recipe, array, tile)?.decode(frame, start)?;
-        Ok(TileOutput { bytes, note })
+        ensure!(
+            intact,
+            CorruptStream,
+            "the linquant stream is cut short or damaged: tile {} fails its checksum",
+            self.index
+        );
+        bytes.truncate(bytes.len() - CHECKSUM_BYTES as usize);
+        self.codec.decode(bytes, start + self.length_bytes)
     }
 }

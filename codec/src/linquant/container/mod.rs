@@ -5,7 +5,7 @@ mod header;
 mod reader;
 mod writer;
 
-pub use frame::Coder;
+pub use frame::{Coder, Framer};
 pub use header::{Header, Mode};
 pub use reader::open;
 pub use writer::writer;
