@@ -28,6 +28,9 @@ struct BoardState<'a> {
     results: VecDeque<Option<Result<Finished>>>,
     turn: usize,
     is_closed: bool,
+    /// Waking is a system call, so it is done only for a thread that waits.
+    idle_helpers: usize,
+    is_result_awaited: bool,
 }
 
 /// What the calling thread does next.
@@ -48,8 +51,11 @@ impl<'a> Board<'a> {
         let number = state.turn + state.results.len();
         state.jobs.push_back((number, job));
         state.results.push_back(None);
+        let is_awaited = state.idle_helpers > 0;
         drop(state);
-        self.job_posted.notify_one();
+        if is_awaited {
+            self.job_posted.notify_one();
+        }
         number + 1
     }
 
@@ -57,8 +63,11 @@ impl<'a> Board<'a> {
         let mut state = self.lock();
         let slot = number - state.turn;
         state.results[slot] = Some(result);
+        let is_awaited = std::mem::take(&mut state.is_result_awaited);
         drop(state);
-        self.result_posted.notify_one();
+        if is_awaited {
+            self.result_posted.notify_one();
+        }
     }
 
     /// There must be a job whose result has not been taken.
@@ -72,6 +81,7 @@ impl<'a> Board<'a> {
                 Some((number, job)) if number == state.turn => break Task::RunInTurn(job),
                 Some((number, job)) => return Task::RunAhead(number, job),
                 None => {
+                    state.is_result_awaited = true;
                     state = self.result_posted.wait(state).unwrap_or_else(PoisonError::into_inner)
                 }
             }
@@ -83,8 +93,11 @@ impl<'a> Board<'a> {
 
     pub fn next_job(&self) -> Option<(usize, Job<'a>)> {
         let is_idle = |state: &mut BoardState<'a>| state.jobs.is_empty() && !state.is_closed;
-        let state = self.job_posted.wait_while(self.lock(), is_idle);
-        state.unwrap_or_else(PoisonError::into_inner).jobs.pop_front()
+        let mut state = self.lock();
+        state.idle_helpers += 1;
+        state = self.job_posted.wait_while(state, is_idle).unwrap_or_else(PoisonError::into_inner);
+        state.idle_helpers -= 1;
+        state.jobs.pop_front()
     }
 
     /// Withdraws the jobs that wait, and tells each thread that there will be no more.
