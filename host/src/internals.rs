@@ -7,6 +7,7 @@ pub use crate::adapters::hdf5::words::{Chunk, Content, Parameters};
 #[cfg(target_os = "linux")]
 pub use crate::array::allocation::prefer_huge_pages;
 use crate::array::dtype::Dtype;
+pub use crate::coding::decode::chunk::decode_chunk;
 use crate::error::Result;
 pub use crate::measure::compare::tolerance::Tolerance;
 use crate::sandbox::Sandbox;

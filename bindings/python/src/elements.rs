@@ -1,5 +1,7 @@
 //! Python buffers as the host library's views.
 
+use std::sync::Mutex;
+
 use linquant::{ArrayType, Dtype, Endian, View, ViewMut};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyBufferError;
@@ -83,10 +85,25 @@ pub fn contiguous_bytes(buffer: &PyUntypedBuffer) -> PyResult<&[u8]> {
 pub fn new_array<'py>(py: Python<'py>, array_type: &ArrayType) -> PyResult<Bound<'py, PyAny>> {
     static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     static DTYPES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let (name, shape) = (array_type.element().to_string(), PyTuple::new(py, array_type.shape())?);
-    let dtype = DTYPES.import(py, ARRAYS, "numpy_dtype")?.call1((&name,))?;
-    (EMPTY.import(py, "numpy", "empty")?.call1((&shape, dtype)))
-        .or_else(|_| py.import(ARRAYS)?.call_method1("empty", (name, shape)))
+    // The last type, and the arguments for it. It is never awaited, so a fork cannot leave us stuck.
+    static LAST: Mutex<Option<(ArrayType, Py<PyTuple>)>> = Mutex::new(None);
+    let name = || array_type.element().to_string();
+    let known = LAST.try_lock().ok().and_then(|last| {
+        last.as_ref().filter(|last| last.0 == *array_type).map(|last| last.1.bind(py).clone())
+    });
+    let arguments = match known {
+        Some(arguments) => arguments,
+        None => {
+            let dtype = DTYPES.import(py, ARRAYS, "numpy_dtype")?.call1((name(),))?;
+            let arguments = (PyTuple::new(py, array_type.shape())?, dtype).into_pyobject(py)?;
+            if let Ok(mut last) = LAST.try_lock() {
+                *last = Some((array_type.clone(), arguments.clone().unbind()));
+            }
+            arguments
+        }
+    };
+    (EMPTY.import(py, "numpy", "empty")?.call1(arguments))
+        .or_else(|_| py.import(ARRAYS)?.call_method1("empty", (name(), array_type.shape())))
 }
 
 /// The bytes of a C-contiguous NumPy array of any dtype. It costs a fraction of [`Elements`].

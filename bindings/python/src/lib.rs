@@ -2,6 +2,7 @@
 //!
 //! It is private to the package. Whatever concerns NumPy, Zarr or spelling is done in Python.
 
+mod chunk;
 mod elements;
 mod sandbox;
 mod stream;

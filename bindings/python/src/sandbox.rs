@@ -11,13 +11,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString, PyTuple};
 use serde_json::json;
 
+use crate::chunk;
 use crate::elements::{ARRAYS, Elements, contiguous_bytes, new_array, new_array_bytes};
-use crate::stream::Stream;
+use crate::stream::{Stream, copied};
 
 pyo3::import_exception!(linquant._error, Error);
 
 /// The stream of an array up to this size costs less to copy than to make room for.
-const COPIED_BYTES: u64 = 256 << 10;
+pub const COPIED_BYTES: u64 = 256 << 10;
 /// An array up to this size is decoded sooner than the GIL could be won back.
 const BRIEF_BYTES: u64 = 32 << 10;
 
@@ -110,11 +111,17 @@ impl Sandbox {
                 return stream.finish(len);
             }
         }
-        let bytes = py.detach(|| sandbox.encode(&config, view)).map_err(raise)?;
-        PyBytes::new_with(py, bytes.len(), |copy| {
-            copy.copy_from_slice(&bytes);
-            Ok(())
-        })
+        copied(py, &py.detach(|| sandbox.encode(&config, view)).map_err(raise)?)
+    }
+
+    /// Encodes an array of this dtype in native byte order, if it is small and in C order.
+    fn encode_chunk<'py>(
+        &self,
+        config: String,
+        dtype: &str,
+        array: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        chunk::encode(&self.0, &Config::from_json(config), dtype.parse().map_err(raise)?, array)
     }
 
     /// Decodes to a new array. `plan(dtype, shape)` may instead choose a region, and elements to
@@ -128,6 +135,11 @@ impl Sandbox {
         plan: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let py = stream.py();
+        if let (None, None, Ok(bytes)) = (&config, plan, stream.cast::<PyBytes>())
+            && let Some(array) = chunk::decode(&self.0, bytes)?
+        {
+            return Ok(Some(array));
+        }
         let buffer;
         let source: Source<'_> = if let Ok(bytes) = stream.cast::<PyBytes>() {
             bytes.as_bytes().into()

@@ -57,3 +57,12 @@ impl<'py> Stream<'py> {
         Ok(file.call_method0(intern!(py, "getvalue"))?.cast_into()?)
     }
 }
+
+/// As `PyBytes::new`, which panics if there is no memory.
+pub fn copied<'py>(py: Python<'py>, stream: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    // SAFETY: this reads only the slice, and returns a new `bytes` or sets an error.
+    unsafe {
+        let bytes = ffi::PyBytes_FromStringAndSize(stream.as_ptr().cast(), stream.len() as _);
+        Ok(Bound::from_owned_ptr_or_err(py, bytes)?.cast_into_unchecked())
+    }
+}

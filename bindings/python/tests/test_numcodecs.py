@@ -96,6 +96,27 @@ def test_bytes_are_taken_as_uint8(kind):
     np.testing.assert_array_equal(decoded, np.uint8([97, 98, 99, 100]), strict=True)
 
 
+@pytest.mark.parametrize("packing", ["plain", "fast", "small", "smallest"])
+def test_later_chunks_are_coded_as_the_first_whatever_comes_between(packing):
+    settings = {"abs_error": 0.5, "packing": packing}
+    codec, ramp = Linquant(**settings), np.arange(300 * 300).reshape(300, 300) % 1000
+    parts = [ramp[:64, :64].copy(), ramp[:64, :64], ramp[::-1, 0], ramp[0, 0, ...], ramp[:0], ramp]
+    parts += [ramp[:120].copy(), ramp.ravel()[:512].reshape((2,) * 9)]
+    chunks = [part.astype(dtype, order="C") for part in parts for dtype in ("f4", "i2", "f8", "?")]
+    for chunk in [*chunks, *parts] * 2:
+        stream = codec.encode(chunk)
+        assert stream == codec.encode(chunk) == Linquant(**settings).encode(chunk)
+        first, second = codec.decode(stream), codec.decode(stream)
+        assert (first.dtype, first.shape) == (chunk.dtype, chunk.shape)
+        assert not np.shares_memory(first, second)
+        np.testing.assert_allclose(first.astype("f8"), chunk, rtol=0, atol=0.5)
+        np.testing.assert_array_equal(second, codec.decode(bytearray(stream)))
+        with pytest.raises(linquant.Error, match="damaged"):
+            codec.decode(stream[:-1])
+    with pytest.raises(linquant.Error, match="Fortran"):
+        codec.encode(np.asfortranarray(parts[0]))
+
+
 def test_masked_cells_are_kept_or_refused():
     masked = np.ma.array([1, 5, 2], dtype="f4", mask=[0, 1, 0])
     codec = Linquant(bits=4, fill_value=-9)

@@ -100,7 +100,8 @@ class _SandboxedCodec(Codec):
     def decode(self, buf: Buffer | NDArray[Any], out: Any = None) -> NDArray[Any]:
         """Decodes a stream, into `out` if given: a fitting array, or as many plain bytes."""
         if out is None:
-            return sandbox().decode(self._decoding_json, _elements.stream_bytes(buf), 1)
+            stream = buf if type(buf) is bytes else _elements.stream_bytes(buf)
+            return sandbox().decode(self._decoding_json, stream, 1)
         if not isinstance(out, np.ndarray):
             out = np.asarray(memoryview(out))
         return _decoding.decode(self._decoding_json, buf, 1, None, out, _loose_fit)
@@ -174,7 +175,8 @@ class Linquant(_SandboxedCodec):
         _config.check(self.codec_id, config)
         super().__init__(config)
         self._decoding_json = None  # The stream describes itself.
-        self._exact_configs: dict[np.dtype[Any], str] = {}
+        # With the dtype's name.
+        self._exact_configs: dict[np.dtype[Any], tuple[str, str]] = {}
 
     def encode(self, buf: ArrayLike | Buffer) -> bytes:
         """Encodes an array that is in native byte order, and not only Fortran-contiguous.
@@ -182,12 +184,16 @@ class Linquant(_SandboxedCodec):
         `bytes` are taken as uint8. A lossy setting refuses a flat run of them, unless Zarr's chain
         shows that they are the array's values.
         """
-        _config.refuse_transform(self._config.get("transform"))
         if self._place and self._place.steps:
             self._check(self._place)
         # Each chunk of an array would get the same answers.
-        if type(buf) is np.ndarray and buf.dtype in self._exact_configs and not buf.flags.fnc:
-            return sandbox().encode(self._exact_configs[buf.dtype], _elements.elements(buf), 1)
+        if type(buf) is np.ndarray and (known := self._exact_configs.get(buf.dtype)):
+            config, name = known
+            if stream := sandbox().encode_chunk(config, name, buf):
+                return stream
+            if not buf.flags.fnc:
+                return sandbox().encode(config, _elements.elements(buf), 1)
+        _config.refuse_transform(self._config.get("transform"))
         array = _masks.as_array(buf)
         _refuse_ambiguous_layout(array)
         array, resolved = _masks.without_mask(array, self._json)
@@ -200,7 +206,7 @@ class Linquant(_SandboxedCodec):
                 own_fill = _resolving.element_bytes(fill, dtype)
                 config = _resolving.resolve(config, dtype, own_fill).config
         if type(buf) is np.ndarray and not resolved.warnings and array.dtype != np.uint8:
-            self._exact_configs[array.dtype] = config
+            self._exact_configs[array.dtype] = config, _elements.dtype_name(array.dtype)
         return sandbox().encode(config, _elements.elements(array), 1)
 
     def _serve(self, place: _chains.Place) -> None:

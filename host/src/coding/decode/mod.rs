@@ -1,5 +1,6 @@
 //! Decoding a stream, or a region of it, to memory or to a writer.
 
+pub(crate) mod chunk;
 mod tiled;
 
 use std::fmt;
@@ -8,7 +9,6 @@ use std::ops::Range;
 
 use ndarray::ArrayD;
 
-use super::pipeline::check_elements;
 use super::stream::{ArrayWriter, Sink, Source};
 use crate::array::allocation::reserve;
 use crate::array::dtype::{Endian, Scalar};
@@ -16,10 +16,11 @@ use crate::array::layout::{Place, Strided, View, ViewMut};
 use crate::array::{Array, ArrayType};
 use crate::error::{Result, ensure, error};
 use crate::sandbox::Sandbox;
-use crate::sandbox::guest::{Exports, Linquant, Numcodecs};
+use crate::sandbox::guest::{Exports, Numcodecs};
 use crate::sandbox::instances::Lease;
 use crate::sandbox::limits::check_output;
 use crate::sandbox::stream_info::{Hints, StreamInfo};
+use chunk::decode_small;
 use tiled::{Target, TiledStream};
 
 impl Sandbox {
@@ -80,26 +81,6 @@ impl Sandbox {
             StreamInfo { array_type: array.array_type().clone(), config, details: "{}".into() };
         Ok((Content::Whole(array), info))
     }
-}
-
-/// Decodes a small stream in memory at once, since the steps of a decoder would take longer.
-fn decode_small(
-    guest: &mut Linquant<'_>,
-    source: &Source<'_>,
-    hints: &Hints,
-) -> Result<Option<(Array, StreamInfo)>> {
-    const MAX_BYTES: u64 = 32 << 10;
-    let Some(encoded) = source.as_slice().filter(|bytes| bytes.len() as u64 <= MAX_BYTES) else {
-        return Ok(None);
-    };
-    // Only the guest can cut a region out of a bitmask.
-    let decoded = guest.decode_within(encoded, hints, MAX_BYTES)?;
-    let Some((info, data)) = decoded.filter(|(info, _)| !info.array_type.element().is_bitmask())
-    else {
-        return Ok(None);
-    };
-    check_elements(info.array_type.element(), info.array_type.element_count(), &data)?;
-    Ok(Some((Array::new(info.array_type.clone(), data), info)))
 }
 
 /// A stream whose header has been read. [`Sandbox::decoder`] makes one.

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use wasmtime::component::{Instance, ResourceAny, TypedFunc};
 
+use super::output_bytes::{OutputBytes, OutputType};
 use super::{functions::functions, input_bytes::InputBytes, json::json_object, output_bytes, wire};
 use crate::array::ArrayType;
 use crate::array::dtype::Dtype;
-use crate::array::layout::Place;
+use crate::array::layout::{Place, copy_bytes};
 use crate::error::{Result, ensure, error, printable};
 use crate::sandbox::config::Config;
 use crate::sandbox::resolved::Resolved;
@@ -38,7 +39,7 @@ functions! {
     config_schema = ARRAYS "config-schema": (Text) -> Fallible<String>;
     check_config = ARRAYS "check-config": (Text) -> Fallible<String>;
     max_encoded_size = ARRAYS "max-encoded-size": (Text, wire::ArrayType) -> Fallible<u64>;
-    encode = ARRAYS "encode": (Text, wire::Array<Bytes>) -> Fallible<output_bytes::OutputBytes>;
+    encode = ARRAYS "encode": (Text, wire::Array<Data>) -> Fallible<OutputBytes>;
     open_encoder = TILES "[static]encoder.open": (Text, wire::ArrayType) -> Fallible<ResourceAny>;
     outline = TILES "[method]encoder.outline": (ResourceAny) -> wire::Outline;
     place = TILES "[method]encoder.place": (ResourceAny, u64) -> Fallible<wire::Place>;
@@ -56,7 +57,8 @@ functions! {
     decoder_absorb = TILES "[method]decoder.absorb": (ResourceAny, Bytes) -> Fallible<()>;
     finish_decoder = TILES "[method]decoder.finish": (ResourceAny) -> Fallible<()>;
     decode_tile = TILES "decode-tile": (Bytes, u64, Data) -> Fallible<wire::TileOutput>;
-    ? decode_within = ARRAYS "decode-within": (Bytes, wire::Hints, u64) -> Fallible<Option<(wire::StreamInfo, Vec<u8>)>>;
+    ? decode_within = ARRAYS "decode-within": (Bytes, wire::Hints, u64) -> Fallible<Option<(wire::StreamInfo, OutputBytes)>>;
+    ? decode_elements = ARRAYS "decode-within": (Bytes, wire::Hints, u64) -> Fallible<Option<(wire::UnreadInfo, OutputBytes)>>;
     ? resolve = RESOLVER "resolve": (Text, wire::Dtype, Option<wire::Fill>) -> Fallible<wire::Resolved>;
     ? max_fills = RULES "max-fills": () -> u32;
     ? netcdf_fill = RULES "netcdf-fill": (wire::Dtype) -> Option<Vec<u8>>;
@@ -160,6 +162,7 @@ impl Linquant<'_> {
         data: &[u8],
         deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
+        let data = InputBytes { len: data.len(), write: &|to| copy_bytes(data, to) };
         let parameters = (config.as_json(), wire::Array { array_type: array_type.into(), data });
         receive(deliver, || Ok(self.store.call(self.functions.encode, parameters)??)).map(drop)
     }
@@ -171,12 +174,30 @@ impl Linquant<'_> {
         encoded: &[u8],
         hints: &Hints,
         max_bytes: u64,
-    ) -> Result<Option<(StreamInfo, Vec<u8>)>> {
+        deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<Option<StreamInfo>> {
         let Some(function) = self.functions.decode_within else { return Ok(None) };
-        match self.store.call(function, (encoded, wire_hints(hints), max_bytes))? {
-            Ok(Some((info, data))) => Ok(Some((stream_info(info)?, data))),
+        let parameters = (encoded, wire_hints(hints), max_bytes);
+        match receive(deliver, || self.store.call(function, parameters))? {
+            Ok(Some((info, _))) => stream_info(info).map(Some),
             _ => Ok(None),
         }
+    }
+
+    /// As [`Self::decode_within`], for a caller that has no hints and wants only the array.
+    pub fn decode_elements_within(
+        &mut self,
+        encoded: &[u8],
+        max_bytes: u64,
+        deliver: &mut dyn FnMut(&ArrayType, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(function) = self.functions.decode_elements else { return Ok(()) };
+        let mut deliver_typed = |bytes: &[u8]| {
+            let untyped = || error!(ComponentFault, "the component named no type for its array");
+            deliver(&OutputType::take().ok_or_else(untyped)?.try_into()?, bytes)
+        };
+        let parameters = (encoded, wire_hints(&Hints::new()), max_bytes);
+        receive(&mut deliver_typed, || self.store.call(function, parameters)).map(drop)
     }
 
     pub fn open_encoder(&mut self, config: &Config, array_type: &ArrayType) -> Result<Object> {
@@ -290,7 +311,7 @@ fn stream_info(info: wire::StreamInfo) -> Result<StreamInfo> {
     })
 }
 
-/// Makes a call whose answer holds one [`output_bytes::OutputBytes`].
+/// Makes a call whose answer holds one [`OutputBytes`].
 fn receive<T>(
     deliver: &mut dyn FnMut(&[u8]) -> Result<()>,
     call: impl FnOnce() -> Result<T>,
