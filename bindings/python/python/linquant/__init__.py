@@ -8,6 +8,8 @@ works.
 """
 
 import importlib
+import os
+import threading
 from typing import TYPE_CHECKING
 
 from . import _core
@@ -23,6 +25,15 @@ if TYPE_CHECKING:
     from ._array.measuring import compare, tune
     from ._calls import decode, encode, info
 else:
+    # A child that was forked in the middle of another thread's import would wait for it for ever.
+    _importing = threading.RLock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=_importing.acquire,
+            after_in_parent=_importing.release,
+            after_in_child=_importing.release,
+        )
+
     # Each is imported when first named: the command needs no NumPy, and the rest is optional.
     def __getattr__(name: str) -> object:
         if name in ("dataset", "hdf5", "numcodecs", "virtualizarr", "xarray", "zarr"):
@@ -30,7 +41,8 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         home = "_array.measuring" if name in ("compare", "tune") else "_calls"
-        globals()[name] = call = getattr(importlib.import_module(f"{__name__}.{home}"), name)
+        with _importing:
+            globals()[name] = call = getattr(importlib.import_module(f"{__name__}.{home}"), name)
         return call
 
     def __dir__() -> list[str]:
