@@ -5,10 +5,12 @@ mod binades;
 mod blocks;
 #[cfg(test)]
 mod edge_tests;
+mod fraction;
 mod geometric;
 mod inner;
 mod levels;
 mod quad;
+mod ratio;
 mod rescale;
 mod stored;
 
@@ -24,7 +26,7 @@ use self::levels::{
     decode_affine, decode_levels, decode_long_levels, encode_affine, encode_levels,
     encode_long_levels,
 };
-pub use self::rescale::Rescale;
+pub use self::ratio::Rescale;
 pub use self::ruler::Ruler;
 use self::stored::{Bfloat16, Float16, Float32, Float64, InDoubles, InSingles, Integer};
 use crate::linquant::numbers::extent::Extent;
@@ -158,9 +160,6 @@ impl Encoding {
             (Self::SingleLevels { origin, scale }, 32, _) => {
                 let codes: &mut [u32] = bytemuck::cast_slice_mut(codes);
                 for_single!(scalar, encode_levels(origin, scale, data, codes))
-            }
-            (Self::Rescale(rescale), 64, 8) if rescale.numerator == rescale.denominator => {
-                rescale.stretch(data, as_blanks(codes))
             }
             (Self::Rescale(rescale), _, 8) => rescale.shrink::<L>(data, as_blanks(codes)),
             (Self::Rescale(rescale), 32, 4) => {

@@ -1,22 +1,11 @@
 //! Kernels for integers that are too large for `f64` alone. They serve both ways.
 
 use super::blocks::BLOCK;
+use super::fraction::Fraction;
 use super::quad::{Doubles, Quad};
+use super::ratio::Rescale;
 use crate::simd::*;
 use crate::word::{Blank, Word};
-
-/// `to + ⌊((integer − from) × numerator + offset) / denominator⌋`, for integers up to `from + span`.
-#[derive(Clone, Copy)]
-pub struct Rescale {
-    /// Sign-extended, if the integers are signed.
-    pub from: u64,
-    pub span: u64,
-    pub to: u64,
-    pub numerator: u64,
-    pub denominator: u64,
-    /// Less than the denominator.
-    pub offset: u64,
-}
 
 impl Rescale {
     /// From words of 32 bits to those of `O`, by a fraction of 64 bits that is rounded up. Its
@@ -72,162 +61,42 @@ impl Rescale {
     }
 
     /// From words of 64 bits to those of `O`, by a ratio of at most 1. All are within the span.
-    #[inline(never)]
     pub fn shrink<O: Word>(self, input: &[u8], output: &mut [Blank]) -> usize {
-        let fraction = Fraction::new(self, self.numerator);
-        if O::BITS == 32 && self.span as f64 * fraction.ratio >= Fraction::MAX_ESTIMATE {
-            return 0;
+        match O::BITS == 64 && self.numerator == self.denominator {
+            true => self.multiply(input, output),
+            false => Fraction::new(self).run::<O, false>(input, output),
         }
-        self.map::<O>(
-            input,
-            output,
-            #[inline(always)]
-            |offsets| Some(fraction.of(offsets, O::BITS == 32)),
-        )
     }
 
     /// Between words of 64 bits, by any ratio.
-    #[inline(never)]
     pub fn stretch(self, input: &[u8], output: &mut [Blank]) -> usize {
-        let (whole, part) =
-            (u64x2_splat(self.numerator / self.denominator), self.numerator % self.denominator);
-        let (fraction, top_bit) = (Fraction::new(self, part), u64x2_splat(1 << 63));
-        // Seen through, the comparison would become an unsigned one, which is far slower.
-        let span = core::hint::black_box(v128_xor(u64x2_splat(self.span), top_bit));
-        self.map::<u64>(
-            input,
-            output,
-            #[inline(always)]
-            |offsets| {
-                if offsets.map(|pair| i64x2_gt(v128_xor(pair, top_bit), span)).any() {
-                    return None;
-                }
-                let wholes = offsets.map(|pair| i64x2_mul(pair, whole));
-                Some(if part == 0 {
-                    wholes
-                } else {
-                    wholes.zip(fraction.of(offsets, false), |a, b| i64x2_add(a, b))
-                })
-            },
-        )
+        match self.numerator.is_multiple_of(self.denominator) {
+            true => self.multiply(input, output),
+            false => Fraction::new(self).run::<u64, true>(input, output),
+        }
     }
 
-    /// `scale` takes four offsets from `from` to offsets from `to`, if it covers them.
-    #[inline(always)]
-    fn map<O: Word>(
-        self,
-        input: &[u8],
-        output: &mut [Blank],
-        scale: impl Fn(Doubles) -> Option<Doubles>,
-    ) -> usize {
-        let (from, to) = (u64x2_splat(self.from), repeat(O::wrap(self.to)));
+    /// By a whole ratio.
+    #[inline(never)]
+    fn multiply(self, input: &[u8], output: &mut [Blank]) -> usize {
+        let [from, to, whole, top_bit] =
+            each!([self.from, self.to, self.numerator / self.denominator, 1 << 63], |it| {
+                u64x2_splat(it)
+            });
+        // Seen through, the comparison would become an unsigned one, which is far slower.
+        let span = core::hint::black_box(u64x2_splat(self.span ^ 1 << 63));
         let mut done = 0;
-        for (input, output) in
-            input.as_chunks::<32>().0.iter().zip(output.chunks_exact_mut(4 * O::BYTES))
+        for (input, output) in input.as_chunks::<64>().0.iter().zip(output.as_chunks_mut::<64>().0)
         {
-            let Some(offsets) = scale(Doubles(load(input)).map(|pair| i64x2_sub(pair, from)))
-            else {
+            let offsets = each!(load(input), |pair| i64x2_sub(pair, from));
+            let [a, b, c, d] = each!(offsets, |pair| i64x2_gt(v128_xor(pair, top_bit), span));
+            if Doubles([v128_or(a, b), v128_or(c, d)]).any() {
                 break;
-            };
-            match O::BITS {
-                32 => put(output, [i32x4_add(bottom_words(offsets), to)]),
-                _ => put(output, offsets.map(|pair| i64x2_add(pair, to)).0),
             }
-            done += 4;
+            put(output, each!(offsets, |pair| i64x2_add(i64x2_mul(pair, whole), to)));
+            done += 8;
         }
         done / BLOCK * BLOCK
-    }
-}
-
-#[inline(always)]
-fn bottom_words(Doubles([low, high]): Doubles) -> v128 {
-    i32x4_shuffle::<0, 2, 4, 6>(low, high)
-}
-
-/// `⌊(integer × numerator + offset) / denominator⌋`, for a numerator up to the denominator.
-///
-/// Floats estimate a short quotient. Of a long one they estimate what is left once the integer's
-/// upper half has been multiplied by the whole part of `ratio × 2^32`.
-struct Fraction {
-    ratio: f64,
-    upper_whole: v128,
-    upper_part: v128,
-    lead: v128,
-    numerator: v128,
-    denominator: v128,
-    offset: v128,
-}
-
-impl Fraction {
-    /// Up to here, an estimate is within three of the last places of [`Self::ANCHOR`].
-    const MAX_ESTIMATE: f64 = (1u64 << 33) as f64;
-
-    /// An estimate that is added to this has [`Self::PLACES`] bits after the point.
-    const ANCHOR: f64 = 2.0 * Self::MAX_ESTIMATE;
-    const PLACES: u32 = 18;
-
-    /// Estimates are raised by half as many last places, so that none is too low. One that is
-    /// less than this above an integer may be too high.
-    const DOUBT: u32 = 8;
-
-    #[inline(always)]
-    fn new(Rescale { denominator, offset, .. }: Rescale, numerator: u64) -> Self {
-        let share = |part: f64| part / denominator as f64;
-        let upper_whole = ((u128::from(numerator) << 32) / u128::from(denominator)) as u64;
-        let upper_part = (numerator << 32).minus(upper_whole.times(denominator));
-        // The half changes no quotient, and keeps those of a small denominator out of doubt.
-        let lead =
-            share(offset as f64 + 0.5) + f64::from(Self::DOUBT / 2) / f64::from(1 << Self::PLACES);
-        Self {
-            ratio: share(numerator as f64),
-            upper_whole: u64x2_splat(upper_whole),
-            upper_part: f64x2_splat(share(upper_part as f64)),
-            lead: f64x2_splat(lead + Self::ANCHOR),
-            numerator: u64x2_splat(numerator),
-            denominator: u64x2_splat(denominator),
-            offset: u64x2_splat(offset),
-        }
-    }
-
-    /// The lanes hold integers, before and after.
-    #[inline(always)]
-    fn of(&self, integers: Doubles, is_short: bool) -> Doubles {
-        let (ratio, whole) = (f64x2_splat(self.ratio), f64x2_splat((1u64 << 52) as f64));
-        let float = |half| f64x2_sub(v128_or(half, whole), whole);
-        let estimates = integers.map(
-            #[inline(always)]
-            |pair| {
-                let product = if is_short {
-                    f64x2_mul(unsigned_to_doubles(pair), ratio)
-                } else {
-                    let lower = f64x2_mul(float(v128_and(pair, u64x2_splat(0xffff_ffff))), ratio);
-                    f64x2_add(f64x2_mul(float(u64x2_shr(pair, 32)), self.upper_part), lower)
-                };
-                f64x2_add(product, self.lead)
-            },
-        );
-        let anchor = u64x2_splat(Self::ANCHOR.to_bits() >> Self::PLACES);
-        let mut quotients = estimates.map(|pair| i64x2_sub(u64x2_shr(pair, Self::PLACES), anchor));
-        if !is_short {
-            let uppers = integers.map(|pair| i64x2_mul(u64x2_shr(pair, 32), self.upper_whole));
-            quotients = quotients.zip(uppers, |a, b| i64x2_add(a, b));
-        }
-        let places = u32x4_splat((1 << Self::PLACES) - Self::DOUBT);
-        let doubts = i32x4_eq(v128_and(bottom_words(estimates), places), u32x4_splat(0));
-        if !v128_any_true(doubts) {
-            return quotients;
-        }
-        core::hint::cold_path();
-        // Where there is doubt the remainder is small, so 64 bits of it tell its sign.
-        let are_short = integers.zip(
-            quotients,
-            #[inline(always)]
-            |integers, quotients| {
-                let exact = i64x2_add(i64x2_mul(integers, self.numerator), self.offset);
-                u64x2_shr(i64x2_sub(exact, i64x2_mul(quotients, self.denominator)), 63)
-            },
-        );
-        quotients.zip(are_short.and(Doubles(widen_unsigned(doubts))), |a, b| i64x2_sub(a, b))
     }
 }
 
@@ -288,7 +157,13 @@ mod tests {
                 for offset in [(span - rest) % span, span - rest - 1] {
                     let it = Rescale { from: 0, span, to: 0, numerator, denominator, offset };
                     let (shrinks, is_short) = (numerator == small, span >> 32 == 0);
-                    assert!(is_right::<u64, u64>(it, integer, Rescale::stretch));
+                    for span in [span, u64::MAX] {
+                        assert!(is_right::<u64, u64>(
+                            Rescale { span, ..it },
+                            integer,
+                            Rescale::stretch
+                        ));
+                    }
                     assert!(!shrinks || is_right::<u64, u64>(it, integer, Rescale::shrink::<u64>));
                     if shrinks && small >> 32 == 0 {
                         assert!(is_right::<u64, u32>(it, integer, Rescale::shrink::<u32>));

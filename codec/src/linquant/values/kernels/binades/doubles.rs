@@ -10,6 +10,9 @@ use crate::word::{Blank, Word};
 /// A sum that lands above this is rounded to an integer, found in its low bits.
 const WHOLE: f64 = (1u64 << 52) as f64;
 
+const SIGN: u64 = 1 << 63;
+const SIGN_AND_EXPONENT: u64 = u64::MAX << 52;
+
 /// Two terms for each piece. Its length is a power of two, so that a mask checks an index.
 type Table = [[u64; 2]; 16];
 
@@ -25,6 +28,31 @@ fn look_up(table: &Table, pieces: [u32; 2]) -> (v128, v128) {
     (u64x2_shuffle::<0, 2>(first, second), u64x2_shuffle::<1, 3>(first, second))
 }
 
+/// Whether a block's numbers all have this sign and exponent.
+#[inline(always)]
+fn all_start_with(head: u64, data: &[u8]) -> bool {
+    let [a, b, c, d] = each!(QUADS, |quad| {
+        let [low, high] = load(&data[32 * quad..]);
+        v128_xor(i32x4_shuffle::<1, 3, 5, 7>(low, high), u32x4_splat((head >> 32) as u32))
+    });
+    !v128_any_true(u32x4_shr(v128_or(v128_or(a, b), v128_or(c, d)), 20))
+}
+
+/// For such a block, which needs only one entry of the table.
+#[inline(always)]
+fn encode_in_binade(head: u64, [first, spacing]: [u64; 2], data: &[u8], codes: &mut [u64]) {
+    let (start, spacing) = (u64x2_splat(head), u64x2_splat(spacing | head & SIGN));
+    let negative = head.sign_mask();
+    let (first, negative) = (u64x2_splat(first.plus(negative)), u64x2_splat(negative));
+    for (data, codes) in data.as_chunks::<64>().0.iter().zip(codes.as_chunks_mut::<8>().0) {
+        let coded = each!(load(data), |values| {
+            let steps = f64x2_div(f64x2_sub(values, start), spacing);
+            v128_xor(i64x2_add(f64x2_add(steps, f64x2_splat(WHOLE)), first), negative)
+        });
+        store(codes, coded);
+    }
+}
+
 #[inline(never)]
 pub fn encode(grid: &Binades, data: &[u8], codes: &mut [u64]) -> usize {
     let (last, mut table) =
@@ -36,7 +64,14 @@ pub fn encode(grid: &Binades, data: &[u8], codes: &mut [u64]) -> usize {
     let (end, last_start) = (u64x2_splat(grid.inner_end), u64x2_splat(start(grid, last)));
     let (last_first, inner_exponent) =
         (u64x2_splat(grid.first_codes[last]), u16x8_splat((grid.inner_end >> 52) as u16 - 1));
+    let (inner_end, far_start) = (grid.inner_end, start(grid, last));
     encode_blocks(8, data, codes, |data, codes| {
+        let head = u64::read(data) & SIGN_AND_EXPONENT;
+        if (inner_end..far_start).contains(&(head & !SIGN)) && all_start_with(head, data) {
+            let piece = ((head & !SIGN) - inner_end) >> 52;
+            encode_in_binade(head, table[(piece as usize + 1) % 16], data, codes);
+            return true;
+        }
         for (data, codes) in data.as_chunks::<32>().0.iter().zip(codes.as_chunks_mut::<4>().0) {
             for (data, codes) in data.as_chunks::<16>().0.iter().zip(codes.as_chunks_mut::<2>().0) {
                 let [values] = load(data);
@@ -93,4 +128,35 @@ pub fn decode(grid: &Binades, codes: &[u64], data: &mut [Blank]) -> usize {
         }
         i64x2_bitmask(beyond) == 0
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::SIGN;
+    use crate::dtype::Dtype::Float64;
+    use crate::linquant::numbers::scalar::Scalar;
+    use crate::linquant::values::Precision::Within;
+    use crate::linquant::values::testing::check_edges;
+    use crate::random::{Random, cases};
+
+    #[test]
+    fn blocks_within_a_binade_and_just_beyond_it_are_as_defined() {
+        let (mut random, mut data) = (Random(1), Vec::<u64>::new());
+        for exponent in 1018..1036 {
+            for sign in [0, SIGN] {
+                let head = sign | exponent << 52;
+                for stray in [head, head + (1 << 52) - 1, head - 1, head + (1 << 52), head ^ SIGN] {
+                    let mut block = [0; 16].map(|_| head | random.bits() >> 12);
+                    block[random.bits() as usize % 16] = stray;
+                    data.extend(block);
+                }
+            }
+        }
+        for bound in cases([1e-14, 3.3e-14, 7e-14]) {
+            let data = bytemuck::cast_slice(&data);
+            assert!(check_edges(Scalar::of(Float64), Within(bound), data, &mut random)[0]);
+        }
+    }
 }
