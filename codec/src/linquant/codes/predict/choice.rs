@@ -8,6 +8,7 @@ use crate::linquant::codes::sampling::{self, scattered};
 use crate::linquant::numbers::geometry::{AXES, Geometry};
 use crate::linquant::numbers::mask::Mask;
 use crate::linquant::numbers::scratch::Scratch;
+use crate::simd::{self, *};
 use crate::word::Word;
 
 /// A sample is one code in 32, which is enough to choose well and costs a few percent.
@@ -134,14 +135,24 @@ fn sample<L: Word>(
     let reach = widest.reach();
     let places = codes.len() - reach - RUN + 1;
     let mut rows = Scratch::new(candidates.len() * length);
-    for (candidate, row) in candidates.iter().zip(rows.chunks_mut(length)) {
-        let shifted = &codes[reach - candidate.reach()..];
-        for (run, at) in row.as_chunks_mut::<RUN>().0.iter_mut().zip(scattered(places)) {
-            run.copy_from_slice(&shifted[at..][..RUN]);
+    let mut axes_done = 0;
+    if simd::enabled() && L::BITS == 32 && widest.orders[..2] == [2, 2] && widest.strides[0] == 1 {
+        for (candidate, rows) in
+            candidates.iter().skip(8).step_by(9).zip(rows.chunks_mut(9 * length))
+        {
+            sample_plane(&codes[reach - candidate.reach()..], widest.strides[1], places, rows);
+        }
+        axes_done = 2;
+    } else {
+        for (candidate, row) in candidates.iter().zip(rows.chunks_mut(length)) {
+            let shifted = &codes[reach - candidate.reach()..];
+            for (run, at) in row.as_chunks_mut::<RUN>().0.iter_mut().zip(scattered(places)) {
+                run.copy_from_slice(&shifted[at..][..RUN]);
+            }
         }
     }
     // Each row holds the codes at one offset. Differences of neighbouring rows raise the order.
-    for (axis, highest) in widest.orders.into_iter().enumerate() {
+    for (axis, highest) in widest.orders.into_iter().enumerate().skip(axes_done) {
         for order in 1..=highest {
             for index in
                 (0..candidates.len()).rev().filter(|&at| candidates[at].orders[axis] >= order)
@@ -164,4 +175,52 @@ fn sample<L: Word>(
         }
     }
     rows
+}
+
+/// The nine rows of [`sample`] for the orders up to 2 on the first two axes, in one pass.
+#[inline(always)]
+fn sample_plane<L: Word>(codes: &[L], stride: usize, places: usize, rows: &mut [L]) {
+    #[inline(always)]
+    fn orders(own: v128, near: v128, far: v128) -> [v128; 3] {
+        let first = i32x4_sub(own, near);
+        [own, first, i32x4_sub(first, i32x4_sub(near, far))]
+    }
+    #[inline(always)]
+    fn along<L: Word>(line: &[L]) -> [v128; 3] {
+        orders(load::<1>(&line[2..])[0], load::<1>(&line[1..])[0], load::<1>(line)[0])
+    }
+    let rows = rows.as_chunks_mut::<RUN>().0;
+    let runs = rows.len() / 9;
+    for (run, at) in scattered(places).take(runs).enumerate() {
+        let line = |index: usize| &codes[at + index * stride..][..RUN + 2];
+        let (own, near, far) = (line(2), line(1), line(0));
+        each!([0, 4, 8, 12], |lane| {
+            let (own, near, far) = (along(&own[lane..]), along(&near[lane..]), along(&far[lane..]));
+            for first in 0..3 {
+                for (second, four) in
+                    orders(own[first], near[first], far[first]).into_iter().enumerate()
+                {
+                    store(&mut rows[(first + 3 * second) * runs + run][lane..], [four]);
+                }
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Random, cases};
+    use crate::simd::testing::agreed;
+
+    #[test]
+    fn the_kernel_samples_as_defined() {
+        for (orders, spare) in
+            cases([([2, 2, 0], 0), ([2, 2, 0], 300), ([2, 2, 1], 0), ([2, 2, 1], 300)])
+        {
+            let widest = Predictor { orders, strides: [1, 7, 70] };
+            let codes = Random(1).words::<u32>(widest.reach() + RUN + spare);
+            agreed(|| sample(&codes, widest, &widest.candidates(), 5 * RUN).to_vec());
+        }
+    }
 }
