@@ -142,7 +142,7 @@ impl Plan<'_> {
     ) -> Option<()> {
         let count = self.layout.geometry.count;
         let mut ranks = Scratch::<u32>::new(codes.len());
-        let table = Table::gather(&codes[..count], L::wrap(sample.range[0]), limit, &mut ranks)?;
+        let table = Table::gather(&codes[..count], sample.range.map(L::wrap), limit, &mut ranks)?;
         let (mut entries, length) = (table.entries(), table.len());
         let (geometry, mut written) = (Geometry::new([length as u64].into_iter()), output.clone());
         let layout = Layout { geometry: &geometry, mask: None };
