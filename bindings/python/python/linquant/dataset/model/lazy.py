@@ -12,7 +12,6 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-import dask.array
 import numpy as np
 import xarray as xr
 from dask.delayed import delayed
@@ -259,6 +258,8 @@ def in_blocks(variable: xr.Variable, shape: tuple[int, ...] | None = None) -> An
     if stored is None and variable.nbytes > chunking.BLOCK_BYTES:
         # xarray may not have read it yet.
         return _bare(variable).chunk(sides, from_array_kwargs={"name": name}).data
+    import dask.array  # With SciPy it slows the command's start, and few runs need it.
+
     from_array: Any = dask.array.from_array
     meta = np.empty((0,) * variable.ndim, variable.dtype)
     array = stored or variable.values
