@@ -7,9 +7,10 @@
 # Cargo would take these for its own limit on jobs.
 unexport MAKEFLAGS MFLAGS
 
-# The tests, the command line and the Python module share a profile and the features that
-# linquant-tests asks for: wasmtime is built once.
+# The tests, the command line and the C library share a profile and the features that
+# linquant-tests asks for, and so one build of wasmtime. The wheel is built as it ships.
 cargo_test = cargo test --locked --release --workspace --exclude linquant-python
+cargo_clippy = cargo clippy --locked --release --all-targets
 rust_release_checks = --include-ignored $(if $(LINQUANT_DATA),,--skip real_arrays)
 # Tells a binding's script that its installs and the wheel are done.
 set_up = LINQUANT_IS_SET_UP=1
@@ -35,7 +36,8 @@ lint: clippy rust-lint c-lint python-lint js-lint wasm-clippy
 
 # In the tests' profile, so that build scripts and macros are compiled once for both.
 clippy:
-	+cargo clippy --locked --release --workspace --all-targets -- -D warnings
+	+$(cargo_clippy) --workspace --exclude linquant-python -- -D warnings
+	+PYO3_NO_PYTHON=1 $(cargo_clippy) --package linquant-python -- -D warnings
 wasm-clippy: component
 	codec/build-component --clippy
 rust-lint: python-install

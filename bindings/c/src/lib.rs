@@ -1,5 +1,4 @@
-//! `liblinquant`: the C API, and the HDF5 filter.
+//! `liblinquant`: the C API, and the HDF5 filter, which `linquant-hdf5` brings.
 
 mod api;
-mod hdf5;
 mod warnings;

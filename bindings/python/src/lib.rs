@@ -4,6 +4,7 @@
 
 mod chunk;
 mod elements;
+mod loading;
 mod sandbox;
 mod stream;
 mod tolerance;

@@ -1,92 +1,72 @@
-"""Installing into a new virtual environment outside the checkout."""
+"""The wheel as it ships, and installing from source."""
 
 import os
 import shutil
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 import xarray as xr
 import zarr
+from installing import Environment
 
 import linquant.hdf5
 
-ROOT = Path(__file__).parents[3]
-PINS = ROOT / "bindings" / "python" / "requirements.txt"
-
-ROUND_TRIP = """
-import importlib.metadata, sys, numpy, linquant.hdf5
-assert linquant.__file__.startswith(sys.prefix)
-installed = {package.name for package in importlib.metadata.distributions()}
-assert installed == {"linquant", "numpy"}, installed
-values = numpy.linspace(0, 1, 1000)
-assert 0 < abs(linquant.decode(linquant.encode(values, abs_error=0.01)) - values).max() <= 0.01
-"""
-
-
-def run(*command, cwd, env=None):
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=1800)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
 
 @pytest.fixture
-def python(tmp_path):
-    run(sys.executable, "-m", "venv", "--without-pip", "environment", cwd=tmp_path)
-    return tmp_path / "environment" / "bin" / "python"
+def wheel():
+    [wheel] = Path(os.environ["LINQUANT_WHEELS"]).glob("*-abi3-*.whl")
+    return wheel
 
 
-def install(python, requirement):
-    pip = [sys.executable, "-m", "pip", "--python", python]
-    run(*pip, "install", "--no-compile", "-c", PINS, requirement, cwd=python.parent)
-
-
-def assert_it_serves_ncdump(python, folder):
-    with h5py.File(folder / "t.h5", "w") as file:
-        file.create_dataset("t", data=[1.0, 2.1, 3.0], **linquant.hdf5.Linquant(abs_error=0.5))
-    plugins = run(python.with_name("linquant"), "hdf5", "path", cwd=folder).strip()
-    assert Path(plugins).is_relative_to(python.parents[1])
-    environment = {**os.environ, "HDF5_PLUGIN_PATH": plugins}
-    assert "t = 1, 2, 3 ;" in run("ncdump", "t.h5", cwd=folder, env=environment)
-
-
-def test_the_wheel_holds_two_libraries_and_the_licences():
-    [wheel] = Path(os.environ["LINQUANT_WHEELS"]).glob("*.whl")
+def test_the_wheel_holds_one_library_and_the_licences(wheel):
     with zipfile.ZipFile(wheel) as archive:
         files = archive.infolist()
-    large = {Path(file.filename).stem for file in files if file.file_size > 1e6}
-    assert large == {"_core.abi3", "liblinquant"}
+    large = [file.filename for file in files if file.file_size > 1e6]
+    assert large == ["linquant/hdf5/plugins/liblinquant.abi3.so"]
     assert {"LICENSE-APACHE", "LICENSE-MIT"} <= {Path(file.filename).name for file in files}
 
 
-def test_the_two_libraries_share_one_build_of_wasmtime():
-    def features(*packages):
-        tree = ["cargo", "tree", "--locked", "--edges=no-dev", "--prefix=none", "--format={p} {f}"]
-        lines = run(*tree, *packages, cwd=ROOT).replace(" (*)", "").splitlines()
-        return {tuple(line.split()) for line in lines if line}
+def test_the_wheel_works_with_no_rust_and_no_compiler(wheel, tmp_path):
+    environment = Environment(tmp_path)
+    environment.install(wheel)
+    environment.assert_it_works_alone()
 
-    python = features("-p", "linquant-python")
-    c = features("-p", "linquant-c", "-p", "linquant-wheel-features")
-    common = {crate[:2] for crate in python} & {crate[:2] for crate in c}
-    assert any(name == "wasmtime" for name, _ in common)
-    differences = [crate for crate in python ^ c if crate[:2] in common]
-    assert not differences, "ask for these features in backend/features/Cargo.toml"
+
+def test_a_copy_of_the_filter_loads_where_there_is_no_python(tmp_path):
+    environment = Environment(tmp_path)
+    plugins = shutil.copytree(linquant.hdf5.PLUGIN_PATH, tmp_path / "plugins")
+    values = xr.Dataset({"t": ("x", [1.0, 2.1, 3.0])})
+    encoding = {"t": dict(linquant.hdf5.Linquant(abs_error=0.5))}
+    values.to_netcdf(tmp_path / "t.nc", engine="h5netcdf", encoding=encoding)
+    # Every symbol must then be found at once, whether it is used or not.
+    variables = {"HDF5_PLUGIN_PATH": str(plugins), "LD_BIND_NOW": "1"}
+    assert "t = 1, 2, 3 ;" in environment.run(shutil.which("ncdump"), "t.nc", **variables)
+
+
+@pytest.mark.parametrize("flag", ["RTLD_GLOBAL", "RTLD_DEEPBIND"])
+def test_it_imports_under_other_flags_of_the_loader(run_python, flag):
+    script = f"""
+import os, sys, numpy
+sys.setdlopenflags(flags := os.RTLD_NOW | os.{flag})
+import linquant
+print(linquant.decode(linquant.encode([1.0], abs_error=0)), sys.getdlopenflags() == flags)
+"""
+    assert run_python("-c", script) == "[1.] True\n"
+
+
+def test_a_library_that_has_taken_its_stand_ins_is_refused(run_python):
+    [library] = Path(linquant.hdf5.PLUGIN_PATH).iterdir()
+    script = f"import ctypes, os; ctypes.CDLL({str(library)!r}, os.RTLD_DEEPBIND); import linquant"
+    with pytest.raises(AssertionError, match="ImportError: HDF5 loaded linquant's filter before"):
+        run_python("-c", script)
 
 
 @pytest.mark.release
-def test_the_wheel_works_alone_and_opens_stores_with_no_import(python, tmp_path):
-    [wheel] = Path(os.environ["LINQUANT_WHEELS"]).glob("*.whl")
-    assert "-abi3-" in wheel.name
-    install(python, wheel)
-    run(python, "-c", ROUND_TRIP, cwd=tmp_path)
-    assert linquant.__version__ in run(python.with_name("linquant"), "--version", cwd=tmp_path)
-    assert_it_serves_ncdump(python, tmp_path)
-
-    install(python, "zarr")
+def test_stores_open_with_no_import(wheel, tmp_path):
+    environment = Environment(tmp_path)
+    environment.install(f"{wheel}[zarr]")
     ours = linquant.numcodecs
     for name, options in {
         "a": {"serializer": linquant.zarr.Linquant(bits=8)},
@@ -95,45 +75,13 @@ def test_the_wheel_works_alone_and_opens_stores_with_no_import(python, tmp_path)
     }.items():
         zarr.create_array(tmp_path / name, data=np.array([1.0, 3.0]), **options)
         script = f"import zarr; print(zarr.open_array({name!r})[:])"
-        assert run(python, "-c", script, cwd=tmp_path) == "[1. 3.]\n"
-
-
-@pytest.fixture
-def compiled_dependencies(tmp_path, monkeypatch):
-    """Gives pip a copy of the target folder's libraries, so that wasmtime is not compiled again."""
-    built, copy = Path(os.environ["CARGO_TARGET_DIR"], "release"), tmp_path / "target" / "release"
-    ours = shutil.ignore_patterns("*linquant*")
-    for folder in (".fingerprint", "build"):
-        shutil.copytree(built / folder, copy / folder, ignore=ours)
-    (copy / "deps").mkdir()
-    for library in (built / "deps").glob("lib*.*"):
-        shutil.copy2(library, copy / "deps")
-    monkeypatch.setenv("CARGO_TARGET_DIR", str(copy.parent))
-    monkeypatch.setenv("MATURIN_PEP517_ARGS", "--features shared-build")
-    yield
-    shutil.rmtree(copy)
+        assert environment.run("python", "-c", script) == "[1. 3.]\n"
 
 
 @pytest.mark.release
-@pytest.mark.usefixtures("compiled_dependencies")
-def test_it_installs_from_a_git_url_and_shrinks_a_dataset(python, tmp_path):
-    # A repository of the working tree, so that uncommitted changes are tested too.
-    repository = tmp_path / "repository"
-    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (repository / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, repository / name)
-    author = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
-    for arguments in (["init"], ["add", "."], [*author, "commit", "-m", "Snapshot"]):
-        run("git", *arguments, cwd=repository)
-    install(python, f"git+{repository.as_uri()}#subdirectory=bindings/python")
-    run(python, "-c", ROUND_TRIP, cwd=tmp_path)
-    assert_it_serves_ncdump(python, tmp_path)
-
-    install(python, "linquant[datasets]")
-    original = xr.Dataset({"t": ("x", np.linspace(0, 100, 1000))})
-    original.to_netcdf(tmp_path / "in.nc")
-    shrink = ["dataset", "shrink", "in.nc", "out.nc", "--abs-error", "t=0.5"]
-    run(python.with_name("linquant"), *shrink, cwd=tmp_path)
-    assert 0 < abs(xr.load_dataset(tmp_path / "out.nc") - original)["t"].max() <= 0.5
+def test_it_installs_from_a_git_url_and_shrinks_a_dataset(tmp_path):
+    environment = Environment(tmp_path)
+    environment.build_from_git()
+    environment.assert_it_works_alone()
+    xr.Dataset({"t": ("x", np.linspace(0, 100, 1000))}).to_netcdf(tmp_path / "in.nc")
+    environment.assert_it_shrinks(tmp_path / "in.nc", "t", 0.5)

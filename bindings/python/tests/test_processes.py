@@ -138,6 +138,15 @@ def test_it_works_in_3_gib_of_address_space(run_python, checksum):
     assert int(run_python("-c", CHECKSUM, preexec_fn=limit)) == checksum
 
 
+@pytest.mark.parametrize("limit", [resource.RLIM_INFINITY, 3 << 30])
+def test_the_first_call_compiles_nothing(run_python, tmp_path, limit):
+    # Whatever is compiled is cached.
+    environment = {**os.environ, "LINQUANT_CACHE_DIR": str(tmp_path / "cache")}
+    script = f"import resource; resource.setrlimit(resource.RLIMIT_AS, ({limit}, {limit}))"
+    run_python("-c", script + CHECKSUM, env=environment)
+    assert not (tmp_path / "cache").exists()
+
+
 def test_it_works_with_a_cache_folder_that_cannot_be_made(run_python, tmp_path, checksum):
     (tmp_path / "file").touch()
     environment = {**os.environ, "LINQUANT_CACHE_DIR": str(tmp_path / "file" / "cache")}

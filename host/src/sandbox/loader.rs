@@ -18,8 +18,8 @@ const MAX_COMPONENT_BYTES: u64 = 256 << 20;
 impl Sandbox {
     /// The built-in component, with the default [`Limits`].
     ///
-    /// The first call in a process loads compiled code from the user's cache, or compiles it; later
-    /// calls share that.
+    /// The first call in a process loads the code that the feature `precompiled` builds in, or else
+    /// code from the user's cache, or compiles it; later calls share that.
     pub fn new() -> Result<Self> {
         static SHARED: Mutex<Option<Sandbox>> = Mutex::new(None);
         let _delay = fork::delay();

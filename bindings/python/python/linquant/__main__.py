@@ -1,6 +1,5 @@
 """The `linquant` command."""
 
-import os
 import signal
 import sys
 
@@ -12,8 +11,7 @@ def main() -> int:
     # Python's handler would wait for the command to end before it acted on Ctrl-C.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    plugins = _folders.HDF5_PLUGINS if os.path.isdir(_folders.HDF5_PLUGINS) else None
-    outcome = _core.run_command(["linquant", *sys.argv[1:]], plugins)
+    outcome = _core.run_command(["linquant", *sys.argv[1:]], _folders.HDF5_PLUGINS)
     if isinstance(outcome, int):
         return outcome
     from ._cli import command

@@ -11,7 +11,9 @@ use crate::error::{Error, Result};
 use crate::sandbox::guest::Interface;
 use crate::sandbox::limits::Limits;
 use crate::sandbox::runtime::clock::{self, Clock};
-use crate::sandbox::runtime::{CacheEntry, Linked, Settings, addresses_are_scarce, fork};
+use crate::sandbox::runtime::{
+    CacheEntry, Linked, Settings, addresses_are_scarce, fork, precompiled,
+};
 
 /// The built-in component, for other hosts to load.
 pub const COMPONENT: &[u8] = include_bytes!("../../../component.wasm");
@@ -80,7 +82,9 @@ impl Program {
             // The built-in component does not trap.
             uses_signals: !self.is_foreign(),
         };
-        let component = self.compile(&settings.engine()?)?;
+        let engine = settings.engine()?;
+        let ready = if self.is_foreign() { None } else { precompiled(settings, &engine) };
+        let component = ready.map_or_else(|| self.compile(&engine), Ok)?;
         let interface = Interface::of(&component)?;
         let linked = Linked::new(&component)?;
         if timed {

@@ -74,8 +74,8 @@ class Linquant(Mapping[str, Any]):
         return f"Linquant({settings})"
 
 
-if not os.path.isdir(PLUGIN_PATH):
-    raise ImportError("this linquant lacks the HDF5 filter: build it with pip, not maturin alone")
+if os.name == "nt" and not any(name.endswith(".dll") for name in os.listdir(PLUGIN_PATH)):
+    raise ImportError(f"HDF5 on Windows needs the C library: copy linquant.dll to {PLUGIN_PATH}")
 
 # Each wheel brings its own HDF5. Setting `HDF5_PLUGIN_PATH` would come too late for one that has
 # started, and would hide netCDF4's plugins. Ours goes first: HDF5 may stop at a missing folder.

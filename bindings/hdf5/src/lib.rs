@@ -6,6 +6,7 @@ mod heap_ids;
 mod library;
 mod platform;
 mod settings;
+pub mod warnings;
 mod zero;
 
 use std::ffi::{c_char, c_int, c_void};
