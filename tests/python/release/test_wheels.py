@@ -9,7 +9,7 @@ import pytest
 from installing import PINS, PIP, ROOT, Environment, built, run
 
 GOLDEN = """
-import hashlib, json, pathlib, platform, sys, h5py, ml_dtypes, linquant.hdf5
+import hashlib, json, pathlib, platform, sys, h5py, ml_dtypes, numpy, linquant.hdf5
 assert platform.machine() == "aarch64"
 def assert_holds(values, entry):
     assert hashlib.sha256(values.tobytes()).hexdigest() == entry["sha256"], entry
@@ -17,7 +17,8 @@ frozen = pathlib.Path(sys.argv[1])
 for manifest in frozen.glob("v*/manifest.json"):
     for entry in json.loads(manifest.read_text()):
         stream = (manifest.parent / entry["file"]).read_bytes()
-        assert_holds(linquant.decode(stream), entry)
+        values = linquant.decode(stream)
+        assert_holds(numpy.packbits(values) if entry["dtype"] == "bitmask" else values, entry)
         print(entry["file"])
 with h5py.File(frozen / "hdf5/filtered.h5") as file:
     for name, entry in json.loads((frozen / "hdf5/manifest.json").read_text()).items():
