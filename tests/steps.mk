@@ -37,7 +37,8 @@ lint: clippy rust-lint c-lint python-lint js-lint wasm-clippy
 # In the tests' profile, so that build scripts and macros are compiled once for both.
 clippy:
 	+$(cargo_clippy) --workspace --exclude linquant-python -- -D warnings
-	+PYO3_NO_PYTHON=1 $(cargo_clippy) --package linquant-python -- -D warnings
+	+PYO3_NO_PYTHON=1 PYO3_BUILD_EXTENSION_MODULE=1 \
+		$(cargo_clippy) --package linquant-python -- -D warnings
 wasm-clippy: component
 	codec/build-component --clippy
 rust-lint: python-install
