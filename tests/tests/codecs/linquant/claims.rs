@@ -30,7 +30,8 @@ const LARGEST_GAMMA: u64 = (1 << 24) - 1;
 
 /// The component as users run it, and as a plugin, which the time limit stops within a call.
 static CAPPED: LazyLock<[Sandbox; 2]> = LazyLock::new(|| {
-    let limits = Limits::default().with_memory(8 << 20).with_timeout(Some(Duration::from_secs(1)));
+    // A tile takes up to 8 MiB, and the allocator may keep 1 MiB of small blocks from earlier calls.
+    let limits = Limits::default().with_memory(10 << 20).with_timeout(Some(Duration::from_secs(1)));
     let plugin = Sandbox::loader().load_bytes(COMPONENT).unwrap();
     [SANDBOX.clone(), plugin].map(|sandbox| sandbox.with_limits(limits))
 });
