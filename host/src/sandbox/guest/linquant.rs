@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use wasmtime::component::{Instance, ResourceAny, TypedFunc};
 
-use super::output_bytes::{OutputBytes, OutputType};
+use super::output_bytes::OutputBytes;
+use super::output_type::{OutputType, UnreadInfo};
 use super::{functions::functions, input_bytes::InputBytes, json::json_object, output_bytes, wire};
 use crate::array::ArrayType;
 use crate::array::dtype::Dtype;
@@ -58,7 +59,7 @@ functions! {
     finish_decoder = TILES "[method]decoder.finish": (ResourceAny) -> Fallible<()>;
     decode_tile = TILES "decode-tile": (Bytes, u64, Data) -> Fallible<wire::TileOutput>;
     ? decode_within = ARRAYS "decode-within": (Bytes, wire::Hints, u64) -> Fallible<Option<(wire::StreamInfo, OutputBytes)>>;
-    ? decode_elements = ARRAYS "decode-within": (Bytes, wire::Hints, u64) -> Fallible<Option<(wire::UnreadInfo, OutputBytes)>>;
+    ? decode_elements = ARRAYS "decode-within": (Bytes, wire::Hints, u64) -> Fallible<Option<(UnreadInfo, OutputBytes)>>;
     ? resolve = RESOLVER "resolve": (Text, wire::Dtype, Option<wire::Fill>) -> Fallible<wire::Resolved>;
     ? max_fills = RULES "max-fills": () -> u32;
     ? netcdf_fill = RULES "netcdf-fill": (wire::Dtype) -> Option<Vec<u8>>;

@@ -6,6 +6,7 @@ mod json;
 mod linquant;
 mod numcodecs;
 mod output_bytes;
+mod output_type;
 mod wire;
 
 use wasmtime::component::{Component, Instance};

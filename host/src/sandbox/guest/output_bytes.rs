@@ -11,13 +11,10 @@ use std::ptr::NonNull;
 use wasmtime::component::__internal::{CanonicalAbiInfo, InstanceType, InterfaceType, LiftContext};
 use wasmtime::component::{ComponentType, Lift, WasmList};
 
-use super::wire::ArrayType;
-
 type Receiver<'a> = dyn FnMut(&[u8]) + 'a;
 
 thread_local! {
     static RECEIVER: Cell<Option<NonNull<Receiver<'static>>>> = const { Cell::new(None) };
-    static TYPE: Cell<Option<ArrayType>> = const { Cell::new(None) };
 }
 
 /// Stands in an answer for bytes that the receiver has had.
@@ -80,49 +77,5 @@ unsafe impl Lift for OutputBytes {
     ) -> wasmtime::Result<Self> {
         let list = WasmList::<u8>::linear_lift_from_memory(context, found, bytes)?;
         deliver(context, u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]), list.len())
-    }
-}
-
-/// Stands in an answer for the type of the bytes that follow it, which their receiver can take.
-pub struct OutputType;
-
-impl OutputType {
-    pub(super) fn take() -> Option<ArrayType> {
-        TYPE.take()
-    }
-
-    fn announce(array_type: ArrayType) -> Self {
-        TYPE.set(Some(array_type));
-        Self
-    }
-}
-
-// SAFETY: the type and layout are those of `ArrayType`.
-unsafe impl ComponentType for OutputType {
-    type Lower = <ArrayType as ComponentType>::Lower;
-
-    const ABI: CanonicalAbiInfo = ArrayType::ABI;
-
-    fn typecheck(found: &InterfaceType, types: &InstanceType<'_>) -> wasmtime::Result<()> {
-        ArrayType::typecheck(found, types)
-    }
-}
-
-// SAFETY: `ArrayType` does the lifting.
-unsafe impl Lift for OutputType {
-    fn linear_lift_from_flat(
-        context: &mut LiftContext<'_>,
-        found: InterfaceType,
-        flat: &Self::Lower,
-    ) -> wasmtime::Result<Self> {
-        ArrayType::linear_lift_from_flat(context, found, flat).map(Self::announce)
-    }
-
-    fn linear_lift_from_memory(
-        context: &mut LiftContext<'_>,
-        found: InterfaceType,
-        bytes: &[u8],
-    ) -> wasmtime::Result<Self> {
-        ArrayType::linear_lift_from_memory(context, found, bytes).map(Self::announce)
     }
 }

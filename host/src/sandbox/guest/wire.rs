@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use wasmtime::component::{ComponentType, Lift, Lower, WasmStr};
+use wasmtime::component::{ComponentType, Lift, Lower};
 
 pub use self::generated::exports::linquant::codec::tiles::{Outline, Place, Step, TileJob};
 pub use self::generated::exports::linquant::codec::types::{
@@ -11,7 +11,7 @@ pub use self::generated::exports::linquant::codec::types::{
 };
 pub use self::generated::exports::linquant::config::resolver::{Fill, Resolved};
 pub use self::generated::exports::numcodecs::abc::codec as numcodecs;
-use super::output_bytes::{OutputBytes, OutputType};
+use super::output_bytes::OutputBytes;
 use crate::array::dtype::{Dtype as OwnDtype, Element as OwnElement};
 use crate::error::{ErrorKind as OwnErrorKind, error, printable};
 
@@ -36,18 +36,6 @@ pub struct TileOutput {
     #[component(name = "bytes")]
     _bytes: OutputBytes,
     pub note: Vec<u8>,
-}
-
-/// A `stream-info` whose type goes ahead to the receiver of the elements, and whose text is not read.
-#[derive(ComponentType, Lift)]
-#[component(record)]
-pub struct UnreadInfo {
-    #[component(name = "array-type")]
-    _array_type: OutputType,
-    #[component(name = "config")]
-    _config: WasmStr,
-    #[component(name = "details")]
-    _details: WasmStr,
 }
 
 /// Converts between two enums whose cases have the same names.
