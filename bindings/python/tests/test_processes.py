@@ -176,7 +176,8 @@ small_calls()
 small_calls()
 """
     before, after, later = map(int, run_python("-c", script).split())
-    assert after - before < 32
+    # Each of the two threads may leave an idle instance, of at most 32 MiB.
+    assert after - before < 64
     assert later - after < 4
 
 
