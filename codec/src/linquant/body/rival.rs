@@ -51,7 +51,9 @@ impl<'a> Rival<'a> {
     }
 
     pub fn is_surely_longer_than(&mut self, length: usize) -> Result<bool> {
-        let doubt = length / 20 + SAMPLED_PART * SAMPLE_OVERHEAD;
+        // In one thin strip most cells lack some neighbours, so the guess can be far too long.
+        let is_thin = self.sample.as_ref().is_some_and(|(block, _)| block.rows < STRIP_ROWS);
+        let doubt = length / if is_thin { 2 } else { 20 } + SAMPLED_PART * SAMPLE_OVERHEAD;
         Ok(self.sample.is_some()
             && (self.is_far_longer_than(length)? || length + doubt < self.guess()?))
     }
